@@ -1,0 +1,24 @@
+/* What a back end provides. device.c routes the public calls to one of these. */
+#ifndef KLAB_BASE_BACKEND_H
+#define KLAB_BASE_BACKEND_H
+
+#include <klab/device.h>
+
+typedef struct klab_backend_calls {
+    klab_status (*open)(klab_device *device, int index);
+    klab_status (*alloc)(size_t bytes, void **memory);
+    void (*free)(void *memory);
+    klab_status (*copy)(void *to, const void *from, size_t bytes, klab_stream stream);
+    klab_status (*fill)(void *to, unsigned char byte, size_t bytes, klab_stream stream);
+
+    /* A back end without streams leaves these out. */
+    klab_status (*stream_open)(klab_stream *stream);
+    klab_status (*stream_wait)(klab_stream stream);
+    void (*stream_close)(klab_stream stream);
+    klab_status (*launch_status)(void);
+} klab_backend_calls;
+
+extern const klab_backend_calls klab_cpu_calls;
+extern const klab_backend_calls klab_cuda_calls;
+
+#endif

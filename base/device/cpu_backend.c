@@ -1,0 +1,84 @@
+/* The CPU as a device. */
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/device/backend.h"
+#include "base/device/numbers.h"
+
+enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, THREAD_PIECE = 4 << 20, ASSUMED_CACHE = 32 << 20 };
+
+static void read_model_name(char *name, size_t capacity) {
+    snprintf(name, capacity, "CPU");
+    FILE *file = fopen("/proc/cpuinfo", "r");
+    if (!file)
+        return;
+    char line[256];
+    while (fgets(line, sizeof line, file)) {
+        const char *value = strstr(line, ": ");
+        if (value && strncmp(line, "model name", 10) == 0) {
+            snprintf(name, capacity, "%.*s", (int)strcspn(value + 2, "\n"), value + 2);
+            break;
+        }
+    }
+    fclose(file);
+}
+
+/* From sysfs, which gives the cache that a core can reach. On AMD, sysconf gives the whole package's. */
+static size_t last_level_cache(void) {
+    size_t largest = 0;
+    for (int level = 0; level < 8; level++) {
+        char text[96];
+        snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu0/cache/index%d/size", level);
+        FILE *file = fopen(text, "r");
+        if (!file)
+            break;
+        if (fgets(text, sizeof text, file))
+            largest = klab_max(largest, strtoull(text, NULL, 10) << 10);
+        fclose(file);
+    }
+    if (largest)
+        return largest;
+    const long reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    return reported > 0 ? (size_t)reported : ASSUMED_CACHE;
+}
+
+static klab_status cpu_open(klab_device *device, int index) {
+    (void)index;
+    read_model_name(device->name, sizeof device->name);
+    device->processors = omp_get_max_threads();
+    device->cache_bytes = last_level_cache();
+    device->memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return klab_ok();
+}
+
+static klab_status cpu_alloc(size_t bytes, void **memory) {
+    const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
+    if (posix_memalign(memory, alignment, bytes) != 0)
+        return KLAB_FAIL(KLAB_NO_MEMORY, "cannot allocate %.3g GB of host memory", (double)bytes / 1e9);
+    if (alignment == HUGE_PAGE)
+        madvise(*memory, bytes, MADV_HUGEPAGE); /* Fewer page faults and TLB misses; harmless if declined. */
+    return klab_ok();
+}
+
+static klab_status cpu_copy(void *to, const void *from, size_t bytes, klab_stream stream) {
+    (void)stream;
+#pragma omp parallel for schedule(static) if (bytes > THREAD_PIECE)
+    for (size_t at = 0; at < bytes; at += THREAD_PIECE)
+        memcpy((char *)to + at, (const char *)from + at, klab_min(THREAD_PIECE, bytes - at));
+    return klab_ok();
+}
+
+static klab_status cpu_fill(void *to, unsigned char byte, size_t bytes, klab_stream stream) {
+    (void)stream;
+#pragma omp parallel for schedule(static) if (bytes > THREAD_PIECE)
+    for (size_t at = 0; at < bytes; at += THREAD_PIECE)
+        memset((char *)to + at, byte, klab_min(THREAD_PIECE, bytes - at));
+    return klab_ok();
+}
+
+const klab_backend_calls klab_cpu_calls = {
+    .open = cpu_open, .alloc = cpu_alloc, .free = free, .copy = cpu_copy, .fill = cpu_fill};

@@ -1,0 +1,95 @@
+/* Helpers for tuned CPU code: instruction sets picked at run time, and stores that bypass the cache. */
+#ifndef KLAB_BASE_CPU_TUNING_H
+#define KLAB_BASE_CPU_TUNING_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#include <klab/variant.h>
+
+#include "base/device/numbers.h"
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
+/* Compiles a function once for each instruction set; the loader picks. Its helpers must be KLAB_INLINE. */
+#if !defined(__x86_64__)
+#define KLAB_CLONED
+#elif __GNUC__ >= 12
+#define KLAB_CLONED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define KLAB_CLONED __attribute__((target_clones("avx512f", "fma", "default")))
+#endif
+
+/* Values that a streaming loop computes before it writes them out: enough to fill the vector units, few enough that
+ * reads and writes stay in flight together. */
+enum { KLAB_STREAM_PIECE = 64 };
+
+/* How many parts to cut `updates` simple updates into: one for each thread, or one in all where waking the team, a few
+ * microseconds, would cost more than it saves. */
+static inline size_t klab_thread_parts(const klab_device *device, size_t updates) {
+    return updates >= (1 << 15) ? (size_t)device->processors : 1;
+}
+
+/* Calls `function` on each thread's share of `count` items that take `updates_each`. */
+static inline void klab_for_parts(const klab_call *call, size_t count, size_t updates_each,
+                                  void (*function)(const klab_call *call, size_t begin, size_t end)) {
+    const size_t parts = klab_thread_parts(call->device, klab_product(count, updates_each));
+    if (parts == 1) {
+        function(call, 0, count);
+        return;
+    }
+#pragma omp parallel for schedule(static)
+    for (size_t part = 0; part < parts; part++)
+        function(call, klab_share_start(count, parts, part), klab_share_start(count, parts, part + 1));
+}
+
+/* The plan of a family's only tuned CPU variant. */
+static inline klab_status klab_plan_always_chosen(const klab_call *call, klab_plan *plan) {
+    (void)call;
+    plan->cost = 1;
+    return klab_ok();
+}
+
+/* An ordinary store first reads its cache line from memory. That is wasted on an output too large to stay cached. */
+static inline bool klab_should_stream(const klab_device *device, size_t output_bytes) {
+    return output_bytes > device->cache_bytes / 4;
+}
+
+/* How many 8-byte values lie between `to` and the next cache line. Pieces that start there write whole lines. */
+KLAB_INLINE size_t klab_values_to_line(const void *to) {
+    return (size_t)(-(uintptr_t)to % 64) / 8;
+}
+
+/* Copies `count` 8-byte values past the cache. Call klab_stream_fence before another thread reads them. */
+KLAB_INLINE void klab_stream_out(void *to, const void *from, size_t count) {
+    size_t done = 0;
+#ifdef __x86_64__
+    done = klab_min(count, klab_values_to_line(to));
+    if (done)
+        memcpy(to, from, 8 * done);
+    for (; done + 8 <= count; done += 8) {
+        for (size_t part = 0; part < 4; part++) {
+            const __m128i pair = _mm_loadu_si128((const __m128i *)((const char *)from + 8 * done) + part);
+            _mm_stream_si128((__m128i *)((char *)to + 8 * done) + part, pair);
+        }
+    }
+#endif
+    if (done < count)
+        memcpy((char *)to + 8 * done, (const char *)from + 8 * done, 8 * (count - done));
+}
+
+KLAB_INLINE void klab_stream_fence(void) {
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
+}
+
+/* The end of the piece that starts at value `at` of `out`, so that all later pieces start on a cache line. */
+KLAB_INLINE size_t klab_piece_end(const void *out, size_t at, size_t end) {
+    const size_t to_line = klab_values_to_line((const char *)out + 8 * at);
+    return klab_min(end, at + (to_line ? to_line : KLAB_STREAM_PIECE));
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* A table for a terminal. */
+#ifndef KLAB_IO_COLUMNS_H
+#define KLAB_IO_COLUMNS_H
+
+#include "base/io/text.h"
+
+/* `cells` holds row after row. `alignments` has an 'l' or an 'r' for each column, at most 16. */
+void klab_columns_format(const klab_words *cells, const char *alignments, klab_text *text);
+
+#endif

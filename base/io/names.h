@@ -1,0 +1,13 @@
+/* The error for a name that is not among the known ones. */
+#ifndef KLAB_IO_NAMES_H
+#define KLAB_IO_NAMES_H
+
+#include "base/io/text.h"
+
+/* "there is no axis 'nz'; did you mean nx or ny?", or the whole list where none is near. */
+klab_status klab_unknown_name(const char *kind, const char *name, const klab_words *known);
+
+/* Adds a name unless it is there already. */
+klab_status klab_names_add(klab_words *known, const char *name);
+
+#endif

@@ -1,0 +1,39 @@
+#include "base/io/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int start(const char *const *arguments, int output, pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    const int error = posix_spawnp(child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+klab_status klab_program_run(const char *const *arguments, klab_text *output) {
+    int ends[2];
+    pid_t child = 0;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return KLAB_FAIL(KLAB_IO_ERROR, "cannot run %s: %s", arguments[0], strerror(errno));
+    const int error = start(arguments, ends[1], &child);
+    close(ends[1]);
+    char piece[4096];
+    for (ssize_t count = 0; (count = TEMP_FAILURE_RETRY(read(ends[0], piece, sizeof piece))) > 0;)
+        klab_text_add_bytes(output, piece, (size_t)count);
+    close(ends[0]);
+    if (error)
+        return KLAB_FAIL(error == ENOENT ? KLAB_REFUSED : KLAB_IO_ERROR, "cannot run %s: %s", arguments[0],
+                         strerror(error));
+    int ending = 0;
+    if (TEMP_FAILURE_RETRY(waitpid(child, &ending, 0)) < 0 || !WIFEXITED(ending) || WEXITSTATUS(ending) != 0)
+        return KLAB_FAIL(KLAB_FAULT, "%s failed: %s", arguments[0], klab_text_get(output));
+    return klab_ok();
+}

@@ -1,0 +1,129 @@
+#include "base/io/table.h"
+
+#include <csv.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/io/files.h"
+#include "base/io/values.h"
+
+/* Also true after leading apostrophes, so that adding one can always be undone. */
+static bool looks_like_formula(const char *text) {
+    text += strspn(text, "'");
+    return *text && strchr("=+-@\t\r", *text);
+}
+
+void klab_csv_text(klab_text *row, const char *text) {
+    const bool quoted = strpbrk(text, ",\"\r\n");
+    klab_text_add(row, "%s%s", quoted ? "\"" : "", looks_like_formula(text) ? "'" : "");
+    for (const char *quote = NULL; (quote = strchr(text, '"')); text = quote + 1)
+        klab_text_add(row, "%.*s\"\"", (int)(quote - text), text);
+    klab_text_add(row, "%s%s,", text, quoted ? "\"" : "");
+}
+
+void klab_csv_number(klab_text *row, double value, int digits) {
+    if (isfinite(value))
+        klab_text_add(row, "%.*g", digits, value);
+    klab_text_add(row, ",");
+}
+
+void klab_csv_end_row(klab_text *row) {
+    if (row->length)
+        row->length--;
+    klab_text_add(row, "\r\n");
+}
+
+typedef struct reading {
+    klab_table *table;
+    const char *name;
+    size_t line, row_cells;
+    klab_status status;
+} reading;
+
+static void take_cell(void *bytes, size_t count, void *context) {
+    reading *state = context;
+    const char *cell = bytes;
+    const bool guarded = count > 0 && cell[0] == '\'' && looks_like_formula(cell);
+    if (!klab_failed(state->status))
+        state->status = klab_words_add(&state->table->cells, count ? cell + guarded : "", count - guarded);
+    state->row_cells++;
+}
+
+static void take_row(int terminator, void *context) {
+    (void)terminator;
+    reading *state = context;
+    klab_table *table = state->table;
+    if (table->columns == 0)
+        table->columns = state->row_cells;
+    else if (state->row_cells == table->columns)
+        table->rows++;
+    else if (!klab_failed(state->status))
+        state->status = KLAB_FAIL(KLAB_INVALID, "%s, line %zu: %zu cells, where the header has %zu", state->name,
+                                  state->line, state->row_cells, table->columns);
+    state->row_cells = 0;
+}
+
+static int never_space(unsigned char character) {
+    (void)character;
+    return 0;
+}
+
+/* A line at a time, so that errors can name theirs. */
+static void feed_lines(struct csv_parser *parser, reading *state, const char *bytes, size_t count) {
+    for (size_t at = 0; at < count && !klab_failed(state->status);) {
+        const char *newline = memchr(bytes + at, '\n', count - at);
+        const size_t length = newline ? (size_t)(newline - bytes) + 1 - at : count - at;
+        state->line++;
+        if (csv_parse(parser, bytes + at, length, take_cell, take_row, state) != length)
+            state->status = KLAB_FAIL(KLAB_INVALID, "%s, line %zu: a quote is out of place", state->name, state->line);
+        at += length;
+    }
+    if (!klab_failed(state->status) && csv_fini(parser, take_cell, take_row, state) != 0)
+        state->status = KLAB_FAIL(KLAB_INVALID, "%s, line %zu: a quote is never closed", state->name, state->line);
+}
+
+klab_status klab_table_parse(klab_table *table, const char *bytes, size_t count, const char *name) {
+    const size_t mark = count >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    struct csv_parser parser;
+    reading state = {.table = table, .name = name};
+    if (csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL) != 0)
+        return KLAB_OUT_OF_MEMORY;
+    csv_set_space_func(&parser, never_space);
+    feed_lines(&parser, &state, bytes + mark, count - mark);
+    csv_free(&parser);
+    KLAB_TRY(state.status);
+    return table->columns ? klab_ok() : KLAB_FAIL(KLAB_INVALID, "%s is empty", name);
+}
+
+klab_status klab_table_read(klab_table *table, const char *path) {
+    KLAB_LOCAL_TEXT(contents);
+    KLAB_TRY(klab_file_read(path, &contents));
+    return klab_table_parse(table, klab_text_get(&contents), contents.length, path);
+}
+
+void klab_table_free(klab_table *table) {
+    klab_words_free(&table->cells);
+    *table = (klab_table){0};
+}
+
+static ptrdiff_t find_column(const klab_table *table, const char *column) {
+    const klab_words header = {.at = table->cells.at, .count = table->columns};
+    return klab_words_find(&header, column);
+}
+
+klab_status klab_table_require(const klab_table *table, const char *const *columns, const char *name) {
+    for (; *columns; columns++)
+        if (find_column(table, *columns) < 0)
+            return KLAB_FAIL(KLAB_INVALID, "%s has no column '%s'", name, *columns);
+    return klab_ok();
+}
+
+const char *klab_table_text(const klab_table *table, size_t row, const char *column) {
+    const ptrdiff_t index = find_column(table, column);
+    return index < 0 ? "" : table->cells.at[(row + 1) * table->columns + (size_t)index];
+}
+
+double klab_table_number(const klab_table *table, size_t row, const char *column) {
+    double value = 0;
+    return klab_failed(klab_parse_real(klab_table_text(table, row, column), &value)) ? NAN : value;
+}

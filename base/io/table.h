@@ -1,0 +1,35 @@
+/* CSV, as RFC 4180 has it: writing rows, and reading a table by column name. */
+#ifndef KLAB_IO_TABLE_H
+#define KLAB_IO_TABLE_H
+
+#include "base/io/text.h"
+
+/* Each adds a cell and a comma; `klab_csv_end_row` turns the last comma into the line's end.
+ * Text that a spreadsheet would run as a formula gets an apostrophe in front, which the reader takes off again. */
+void klab_csv_text(klab_text *row, const char *text);
+void klab_csv_number(klab_text *row, double value, int digits); /* Empty unless finite. */
+void klab_csv_end_row(klab_text *row);
+
+typedef struct klab_table {
+    klab_words cells; /* Row after row, the header first. */
+    size_t columns;
+    size_t rows; /* Without the header. */
+} klab_table;
+
+#define KLAB_LOCAL_TABLE(name) KLAB_SCOPED(klab_table_free) klab_table name = {0}
+
+/* Takes LF or CRLF, and a byte-order mark. A row of the wrong length is an error that names its line. */
+klab_status klab_table_read(klab_table *table, const char *path);
+klab_status klab_table_parse(klab_table *table, const char *bytes, size_t count, const char *name);
+void klab_table_free(klab_table *table);
+
+/* Names the first of `columns`, which ends with NULL, that the table lacks. */
+klab_status klab_table_require(const klab_table *table, const char *const *columns, const char *name);
+
+/* "" for a column that is not there. */
+const char *klab_table_text(const klab_table *table, size_t row, const char *column);
+
+/* NaN for a cell that is empty or no number. */
+double klab_table_number(const klab_table *table, size_t row, const char *column);
+
+#endif

@@ -1,0 +1,31 @@
+device_sources = files('device/cpu_backend.c', 'device/device.c', 'device/planning.c', 'device/status.c')
+if have_cuda
+  device_sources += files('device/cuda_backend.c')
+endif
+device_lib = static_library(
+  'klab-device',
+  device_sources,
+  include_directories: own_include,
+  dependencies: [cuda_dep, openmp_dep],
+  gnu_symbol_visibility: 'hidden',
+)
+device_dep = declare_dependency(link_with: device_lib, include_directories: public_include, dependencies: math_dep)
+
+io_lib = static_library(
+  'klab-io',
+  files(
+    'io/columns.c',
+    'io/files.c',
+    'io/flags.c',
+    'io/names.c',
+    'io/program.c',
+    'io/progress.c',
+    'io/table.c',
+    'io/text.c',
+    'io/values.c',
+  ),
+  include_directories: own_include,
+  dependencies: [device_dep, cc.find_library('csv', has_headers: 'csv.h')],
+  gnu_symbol_visibility: 'hidden',
+)
+io_dep = declare_dependency(link_with: io_lib, dependencies: device_dep)

@@ -1,0 +1,102 @@
+/* A variant is one way to compute something, written down as a constant descriptor.
+ *
+ * Structs here begin with their size and only ever grow. A field left at zero means its default. */
+#ifndef KLAB_VARIANT_H
+#define KLAB_VARIANT_H
+
+#include <klab/device.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { KLAB_MAX_BUFFERS = 16, KLAB_MAX_KNOBS = 6, KLAB_MAX_LAUNCHES = 8 };
+
+/* A block or grid shape. All zero means "none given". */
+typedef struct klab_shape {
+    unsigned x, y, z;
+} klab_shape;
+
+/* An integer setting that changes how a variant works, and never what it computes. */
+typedef struct klab_knob {
+    const char *name;
+    int64_t preset; /* Used when the knob is not given. Zero leaves the choice to `plan`. */
+    int64_t min, max;
+    const char *help;
+} klab_knob;
+
+/* One kernel of a plan, launched `count` times. */
+typedef struct klab_launch {
+    const char *name;
+    const void *kernel;
+    klab_shape grid, block;
+    size_t shared_bytes; /* Dynamic shared memory. */
+    uint64_t count;
+} klab_launch;
+
+typedef struct klab_plan {
+    size_t size;
+    klab_launch launches[KLAB_MAX_LAUNCHES]; /* The main kernel comes first. */
+    size_t launch_count;
+    size_t scratch_bytes;
+    int64_t knobs[KLAB_MAX_KNOBS]; /* Arrives as the call's knobs; fill in those that are zero. */
+    double cost;                   /* Estimated time in any one unit, for a family's chooser. Zero: never chosen. */
+    char chosen[128];              /* For a variant that delegates: what it picked. */
+} klab_plan;
+
+typedef struct klab_variant klab_variant;
+
+/* Everything that a variant is given. `plan` sees no buffers, scratch, state or stream. */
+typedef struct klab_call {
+    size_t size;
+    const klab_variant *variant;
+    const klab_device *device;
+    const void *problem; /* The struct that the case or the family defines. */
+    klab_shape block;
+    int64_t knobs[KLAB_MAX_KNOBS];   /* In the order of the variant's knobs. */
+    void *buffers[KLAB_MAX_BUFFERS]; /* In the order of their declaration, on the variant's back end. */
+    void *scratch;                   /* `scratch_bytes` of memory that keeps nothing between calls. */
+    void *state;                     /* Whatever `open` stored. */
+    klab_stream stream;
+} klab_call;
+
+typedef klab_status (*klab_call_function)(const klab_call *call);
+
+/* Only `name` and `run` are required. */
+struct klab_variant {
+    size_t size;
+    const char *name;
+    klab_backend backend; /* Default: CUDA. */
+
+    /* Enqueues the whole computation on `call->stream`. This alone is timed. */
+    klab_call_function run;
+
+    /* The block shapes worth sweeping, the default first: "256,128" or "32x8,16x16". NULL: it picks its own. */
+    const char *blocks;
+    /* The main kernel, so that a variant with no `plan` still gets its registers and occupancy. */
+    const void *kernel;
+    const char *idea;
+    klab_knob knobs[KLAB_MAX_KNOBS];
+    bool synchronises; /* `run` waits for the device. Found out anyway, at the cost of one time-out. */
+
+    /* Pure: says what `run` would launch and need, or returns KLAB_REFUSED with the reason. */
+    klab_status (*plan)(const klab_call *call, klab_plan *plan);
+
+    /* Untimed, once. They hold only what a real caller would reuse, such as a library handle. */
+    klab_status (*open)(klab_call *call);
+    void (*close)(klab_call *call);
+
+    /* Untimed, around each `run`: to and from a layout of the variant's own, such as a padded one in scratch. */
+    klab_call_function pack;
+    klab_call_function unpack;
+
+    const void *context; /* The variant's own. */
+};
+
+/* Adds a launch to a plan. Launches of a kernel that is already there add to its count. */
+KLAB_API void klab_plan_add(klab_plan *plan, klab_launch launch);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
