@@ -1,0 +1,167 @@
+#include "kernels/common/handle.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/device/growth.h"
+#include "base/device/planning.h"
+
+struct klab_handle {
+    klab_device device;
+    klab_call call;
+    bool opened;
+    max_align_t problem[];
+};
+
+static bool is_auto(const klab_variant *variant) {
+    return variant->plan == klab_auto_plan;
+}
+
+/* Keeps the variant's cheapest shape, if that beats `best_plan`. Of equal costs, the first wins. */
+static klab_status try_variant(const klab_variant *variant, klab_call *best, klab_plan *best_plan) {
+    klab_shape_list list = {.count = variant->blocks ? 0 : 1};
+    if (variant->blocks)
+        KLAB_TRY(klab_shapes_parse(variant->blocks, &list));
+    for (size_t i = 0; i < list.count; i++) {
+        klab_call call = {.size = sizeof call,
+                          .variant = variant,
+                          .device = best->device,
+                          .problem = best->problem,
+                          .block = list.shapes[i]};
+        klab_plan plan;
+        if (klab_failed(klab_call_plan(&call, &plan)) || plan.cost <= 0)
+            continue;
+        if (best_plan->cost <= 0 || plan.cost < best_plan->cost) {
+            *best = call;
+            *best_plan = plan;
+        }
+    }
+    return klab_ok();
+}
+
+/* The chooser: every variant estimates its own cost at each of its shapes, and the cheapest is taken. */
+static klab_status choose(const klab_family *family, klab_call *call, klab_plan *plan) {
+    *plan = (klab_plan){.size = sizeof *plan};
+    for (const klab_variant *const *variant = family->variants; *variant; variant++)
+        if (klab_variant_backend(*variant) == call->device->backend && !is_auto(*variant))
+            KLAB_TRY(try_variant(*variant, call, plan));
+    if (plan->cost <= 0)
+        return KLAB_FAIL(KLAB_REFUSED, "no variant takes this problem on %s", call->device->name);
+    return klab_ok();
+}
+
+static klab_status plan_named(const klab_family *family, const klab_options *options, klab_call *call,
+                              klab_plan *plan) {
+    for (const klab_variant *const *variant = family->variants; *variant; variant++) {
+        if (klab_variant_backend(*variant) == call->device->backend &&
+            strcmp((*variant)->name, options->variant) == 0) {
+            call->variant = *variant;
+            call->block = options->block;
+            memcpy(call->knobs, options->knobs, sizeof call->knobs);
+            return klab_call_plan(call, plan);
+        }
+    }
+    return KLAB_FAIL(KLAB_INVALID, "there is no %s variant named '%s'", klab_backend_name(call->device->backend),
+                     options->variant);
+}
+
+static klab_status set_up(klab_handle *handle, const klab_family *family, const klab_options *options) {
+    KLAB_TRY(family->validate(handle->problem));
+    handle->device.size = sizeof handle->device;
+    KLAB_TRY(klab_device_open(&handle->device, options->backend, options->device));
+
+    klab_call *call = &handle->call;
+    klab_plan plan;
+    *call = (klab_call){.size = sizeof *call, .device = &handle->device, .problem = handle->problem};
+    if (options->variant && strcmp(options->variant, "auto") != 0)
+        KLAB_TRY(plan_named(family, options, call, &plan));
+    else
+        KLAB_TRY(choose(family, call, &plan));
+
+    KLAB_TRY(klab_alloc(handle->device.backend, plan.scratch_bytes, &call->scratch));
+    KLAB_TRY(klab_call_open(call));
+    handle->opened = true;
+    return klab_ok();
+}
+
+klab_status klab_handle_open(klab_handle **handle, const klab_family *family, const void *problem,
+                             const klab_options *options) {
+    klab_options settled;
+    klab_struct_read(&settled, sizeof settled, options);
+    *handle = calloc(1, sizeof **handle + family->problem_size);
+    if (!*handle)
+        return KLAB_FAIL(KLAB_NO_MEMORY, "out of host memory");
+    klab_struct_read((*handle)->problem, family->problem_size, problem);
+
+    const klab_status status = set_up(*handle, family, &settled);
+    if (klab_failed(status)) {
+        klab_handle_close(*handle);
+        *handle = NULL;
+    }
+    return status;
+}
+
+static klab_status run_in_full(const klab_call *call) {
+    KLAB_TRY(klab_call_pack(call));
+    KLAB_TRY(klab_call_run(call));
+    return klab_call_unpack(call);
+}
+
+klab_status klab_handle_run(klab_handle *handle, const void *const *buffers, size_t count, klab_stream stream) {
+    if (!handle)
+        return KLAB_FAIL(KLAB_INVALID, "the handle is not open");
+    memcpy(handle->call.buffers, buffers, count * sizeof *buffers);
+    handle->call.stream = stream;
+    return run_in_full(&handle->call);
+}
+
+void klab_handle_close(klab_handle *handle) {
+    if (!handle)
+        return;
+    if (handle->opened)
+        klab_call_close(&handle->call);
+    klab_free(handle->device.backend, handle->call.scratch);
+    free(handle);
+}
+
+const void *klab_handle_problem(const klab_handle *handle) {
+    return handle ? handle->problem : NULL;
+}
+
+klab_status klab_require_distinct(const void *const *buffers, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!buffers[i])
+            return KLAB_FAIL(KLAB_INVALID, "a buffer is NULL");
+        for (size_t j = 0; j < i; j++)
+            if (buffers[i] == buffers[j])
+                return KLAB_FAIL(KLAB_INVALID, "the same buffer is given twice, and this kernel cannot work in place");
+    }
+    return klab_ok();
+}
+
+klab_status klab_auto_plan(const klab_call *call, klab_plan *plan) {
+    klab_call chosen = *call;
+    KLAB_TRY(choose(call->variant->context, &chosen, plan));
+    char block[KLAB_SHAPE_TEXT];
+    klab_shape_format(chosen.block, block);
+    snprintf(plan->chosen, sizeof plan->chosen, "%s%s%s", chosen.variant->name, *block ? " block=" : "", block);
+    klab_knobs_append(chosen.variant, chosen.knobs, plan->chosen, sizeof plan->chosen);
+    /* The handle settles the same knobs, and allocates its own scratch. */
+    memset(plan->knobs, 0, sizeof plan->knobs);
+    plan->scratch_bytes = 0;
+    return klab_ok();
+}
+
+klab_status klab_auto_open(klab_call *call) {
+    const klab_options options = {
+        .size = sizeof options, .backend = call->device->backend, .device = call->device->index};
+    klab_handle *handle = NULL;
+    KLAB_TRY(klab_handle_open(&handle, call->variant->context, call->problem, &options));
+    call->state = handle;
+    return klab_ok();
+}
+
+void klab_auto_close(klab_call *call) {
+    klab_handle_close(call->state);
+}

@@ -1,0 +1,39 @@
+/* The open / run / close machinery behind every family's public handle, and the `auto` variant that goes through it. */
+#ifndef KLAB_KERNELS_HANDLE_H
+#define KLAB_KERNELS_HANDLE_H
+
+#include <klab/family.h>
+
+typedef struct klab_family {
+    const klab_variant *const *variants;
+    size_t problem_size;
+    klab_status (*validate)(const void *problem);
+} klab_family;
+
+typedef struct klab_handle klab_handle;
+
+klab_status klab_handle_open(klab_handle **handle, const klab_family *family, const void *problem,
+                             const klab_options *options);
+klab_status klab_handle_run(klab_handle *handle, const void *const *buffers, size_t count, klab_stream stream);
+void klab_handle_close(klab_handle *handle);
+
+/* The handle's own copy of the problem; NULL for no handle. */
+const void *klab_handle_problem(const klab_handle *handle);
+
+/* Refuses a NULL buffer, or one that is given twice. */
+klab_status klab_require_distinct(const void *const *buffers, size_t count);
+
+klab_status klab_auto_plan(const klab_call *call, klab_plan *plan);
+klab_status klab_auto_open(klab_call *call);
+void klab_auto_close(klab_call *call);
+
+/* An entry for a table of variants. `run_function` passes the handle in `call->state` to the family's public run
+ * function. */
+#define KLAB_AUTO_VARIANT(on_backend, family, run_function)                                                            \
+    &(const klab_variant) {                                                                                            \
+        .size = sizeof(klab_variant), .name = "auto", .backend = (on_backend), .run = (run_function),                  \
+        .idea = "the library's own choice of variant, shape and knobs for the size", .plan = klab_auto_plan,           \
+        .open = klab_auto_open, .close = klab_auto_close, .context = (family)                                          \
+    }
+
+#endif

@@ -1,0 +1,155 @@
+/* Many Lorenz-96 steps a pass, on CPU threads and vectors.
+ *
+ *      value     lane 0     lane 1    ...   lane 3      Four stretches are transposed into one cached array, so
+ *        0     stretch 0  stretch 1       stretch 3     that a value's neighbours are whole aligned vectors, which a
+ * loop 1         |          |               |         carries along in registers. A stretch is a whole short member, 2
+ * v          v               v         which takes all its steps at once, or a piece of a long one with a halo that the
+ * steps of one pass use up.
+ *
+ * Either way its ends are joined. For a piece that is wrong, and the error stays in the halo.
+ * The arithmetic is that of ring.cuh, with the forcing taken out of the stages. */
+#include <omp.h>
+
+#include "base/device/cpu_tuning.h"
+#include "kernels/common/passes.h"
+#include "kernels/lorenz96/lorenz96_internal.h"
+
+enum { KNOB_DEPTH, KNOB_LENGTH };
+enum { LANES = 4, ARRAYS = 3 };
+
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
+
+typedef struct stretch_arrays {
+    lanes *x, *y, *sum;
+    size_t length;
+} stretch_arrays;
+
+/* Runs `update` for each i with h = f(source)[i] - F. It may overwrite source[i]: the window is in registers. */
+#define FOR_EACH_TENDENCY(source, length, update)                                                                      \
+    do {                                                                                                               \
+        lanes far_left = (source)[(length)-2];                                                                         \
+        lanes left = (source)[(length)-1];                                                                             \
+        lanes centre = (source)[(length)] = (source)[0];                                                               \
+        _Pragma("GCC unroll 4") for (size_t i = 0; i < (length); i++) {                                                \
+            const lanes right = (source)[i + 1];                                                                       \
+            const lanes h = (right - far_left) * left - centre;                                                        \
+            update;                                                                                                    \
+            far_left = left;                                                                                           \
+            left = centre;                                                                                             \
+            centre = right;                                                                                            \
+        }                                                                                                              \
+    } while (0)
+
+KLAB_INLINE void take_step(lorenz_model model, stretch_arrays s) {
+    const double dt = model.dt;
+    const double push = dt * model.forcing;
+    const size_t n = s.length;
+    lanes *restrict x = s.x;
+    lanes *restrict y = s.y;
+    lanes *restrict sum = s.sum;
+    if (model.scheme == KLAB_LORENZ96_EULER) {
+        FOR_EACH_TENDENCY(x, n, x[i] = centre + push + dt * h);
+    } else if (model.scheme == KLAB_LORENZ96_SMOOTHED) {
+        FOR_EACH_TENDENCY(x, n, (y[i] = centre + push + dt * h, x[i] = centre + push + dt / 2 * h));
+        FOR_EACH_TENDENCY(y, n, x[i] += dt / 2 * h);
+    } else {
+        FOR_EACH_TENDENCY(x, n, (sum[i] = h, x[i] = centre + push / 2, y[i] = x[i] + dt / 2 * h));
+        FOR_EACH_TENDENCY(y, n, (sum[i] += 2 * h, y[i] = x[i] + dt / 2 * h));
+        FOR_EACH_TENDENCY(y, n, (sum[i] += 2 * h, x[i] += push / 2, y[i] = x[i] + dt * h));
+        FOR_EACH_TENDENCY(y, n, x[i] += dt / 6 * (sum[i] + h));
+    }
+}
+
+/* How members are cut into stretches. */
+typedef struct cutting {
+    size_t depth;  /* Steps a pass. */
+    size_t pieces; /* Of each member. One: no halo. */
+    size_t kept;   /* Values of a piece; a member's last piece may keep fewer. */
+} cutting;
+
+static cutting cutting_of(const klab_call *call, lorenz_model model) {
+    const size_t length = (size_t)call->knobs[KNOB_LENGTH];
+    const size_t depth = klab_min((size_t)call->knobs[KNOB_DEPTH], model.steps);
+    const size_t halo = 3 * lorenz_stages(model.scheme) * depth;
+    /* Whole members while they stay in L2, unless they are too few for the lanes and long enough to be worth cutting.
+     */
+    if (model.k <= 4 * length && (model.members >= LANES || model.k <= halo))
+        return (cutting){.depth = model.steps, .pieces = 1, .kept = model.k};
+    const size_t pieces = klab_round_up(klab_divide_up(model.k, length), model.members >= LANES ? 1 : LANES);
+    const size_t kept = klab_divide_up(model.k, pieces);
+    return (cutting){.depth = depth, .pieces = klab_divide_up(model.k, kept), .kept = kept};
+}
+
+/* The halo on the right; twice that on the left. */
+static size_t reach_of(lorenz_model model, cutting cut, size_t steps) {
+    return cut.pieces > 1 ? lorenz_stages(model.scheme) * steps : 0;
+}
+
+/* In vectors: one more for the joined end, and an odd count so that the arrays do not compete for cache sets. */
+static size_t array_pitch(lorenz_model model, cutting cut) {
+    return (cut.kept + 3 * reach_of(model, cut, cut.depth) + 1) | 1;
+}
+
+/* Lanes beyond the last stretch repeat it, and are not stored. */
+KLAB_CLONED static void solve_group(lorenz_model model, lorenz_pass pass, cutting cut, size_t first_stretch,
+                                    lanes *arrays) {
+    const size_t stretches = klab_min(LANES, model.members * cut.pieces - first_stretch);
+    const size_t reach = reach_of(model, cut, pass.steps);
+    const size_t pitch = array_pitch(model, cut);
+    const stretch_arrays s = {arrays, arrays + pitch, arrays + 2 * pitch, cut.kept + 3 * reach};
+
+    for (size_t lane = 0; lane < LANES; lane++) {
+        const size_t stretch = first_stretch + klab_min(lane, stretches - 1);
+        const double *member = pass.in + stretch / cut.pieces * model.k;
+        size_t at = (stretch % cut.pieces * cut.kept + model.k - 2 * reach % model.k) % model.k;
+        for (size_t i = 0; i < s.length; at = 0)
+            for (const size_t end = klab_min(s.length, i + model.k - at); i < end; i++, at++)
+                s.x[i][lane] = member[at];
+    }
+    for (size_t step = 0; step < pass.steps; step++)
+        take_step(model, s);
+    for (size_t lane = 0; lane < stretches; lane++) {
+        const size_t start = (first_stretch + lane) % cut.pieces * cut.kept;
+        double *out = pass.out + (first_stretch + lane) / cut.pieces * model.k + start;
+        for (size_t i = 0; i < klab_min(cut.kept, model.k - start); i++)
+            out[i] = s.x[2 * reach + i][lane];
+    }
+}
+
+static size_t thread_vectors(lorenz_model model, cutting cut) {
+    return klab_round_up(ARRAYS * array_pitch(model, cut), 8) + 8; /* No cache line is shared between threads. */
+}
+
+static klab_status run_pass(const klab_call *call, lorenz_model model, lorenz_pass pass) {
+    const cutting cut = cutting_of(call, model);
+    const size_t groups = klab_divide_up(model.members * cut.pieces, LANES);
+    const size_t threads = klab_thread_parts(call->device, klab_product(model.k * model.members, 4 * pass.steps));
+    lanes *arrays = (lanes *)((char *)call->scratch + lorenz_pass_scratch(model, cut.depth));
+#pragma omp parallel for schedule(static) num_threads(threads) if (groups > 1)
+    for (size_t group = 0; group < groups; group++)
+        solve_group(model, pass, cut, group * LANES,
+                    arrays + (size_t)omp_get_thread_num() * thread_vectors(model, cut));
+    return klab_ok();
+}
+
+static klab_status run(const klab_call *call) {
+    return lorenz_run_passes(call, cutting_of(call, lorenz_model_of(call)).depth, run_pass);
+}
+
+static klab_status plan(const klab_call *call, klab_plan *result) {
+    const lorenz_model model = lorenz_model_of(call);
+    const cutting cut = cutting_of(call, model);
+    result->scratch_bytes = lorenz_pass_scratch(model, cut.depth) +
+                            (size_t)call->device->processors * thread_vectors(model, cut) * sizeof(lanes);
+    return klab_plan_always_chosen(call, result);
+}
+
+const klab_variant lorenz_step_cpu_lanes = {
+    .size = sizeof(klab_variant),
+    .name = "lanes",
+    .backend = KLAB_CPU,
+    .run = run,
+    .idea = "many steps a pass in the core's cache: each vector lane has its own member or piece of one",
+    .knobs = {{"depth", 10, 1, 1000, "steps a pass"}, {"length", 1024, 4, 1 << 20, "values that a piece keeps"}},
+    .plan = plan,
+};

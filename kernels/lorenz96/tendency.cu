@@ -1,0 +1,70 @@
+/* The tendency at the speed of a copy: 16 bytes a value.
+ *
+ *      ... | far_left  left | x0  x1 | right ...      The state is one flat array, whatever k is, and a thread makes
+ * one
+ *                             ^^^^^^                  aligned pair of it. Its neighbours' loads hit in L1. They are all
+ *                                                     issued before the division that finds the place in the member,
+ * which then costs nothing: it runs while they are in flight. Only a pair at a member's end loads again. */
+#include "base/device/launch.cuh"
+#include "kernels/lorenz96/lorenz96_internal.h"
+
+namespace {
+
+__device__ double tendency_alone(const double *in, size_t at, size_t i, size_t k, double forcing) {
+    return lorenz_tendency_at(in + (at - i), i, k, forcing);
+}
+
+/* `aligned` is false for buffers that start between pairs; then every value goes alone. */
+__global__ void lorenz_tendency_pairs(const double *__restrict__ in, double *__restrict__ out, size_t k, size_t values,
+                                      double forcing, bool aligned) {
+    const size_t at = 2 * thread_in_line();
+    if (!aligned || at < 2 || at + 2 >= values) {
+        for (size_t alone = at; alone < klab_min(at + 2, values); alone++)
+            out[alone] = tendency_alone(in, alone, alone % k, k, forcing);
+        return;
+    }
+    const double2 before = *reinterpret_cast<const double2 *>(in + at - 2);
+    const double2 x = *reinterpret_cast<const double2 *>(in + at);
+    const double right = in[at + 2];
+    double2 f = {(x.y - before.x) * before.y - x.x + forcing, (right - before.y) * x.x - x.y + forcing};
+
+    const size_t i = at % k;
+    if (i < 2 || i + 2 >= k) {
+        f.x = tendency_alone(in, at, i, k, forcing);
+        f.y = tendency_alone(in, at + 1, i + 1 < k ? i + 1 : 0, k, forcing);
+    }
+    *reinterpret_cast<double2 *>(out + at) = f;
+}
+
+auto launch_of(const klab_call *call) {
+    const lorenz_model model = lorenz_model_of(call);
+    const klab_shape grid = line_of(klab_divide_up(model.k * model.members, 2 * call->block.x));
+    return make_launch("lorenz_tendency_pairs", lorenz_tendency_pairs, grid, call->block);
+}
+
+klab_status run(const klab_call *call) {
+    const lorenz_model model = lorenz_model_of(call);
+    const double *in = static_cast<const double *>(call->buffers[KLAB_LORENZ96_IN]);
+    double *out = static_cast<double *>(call->buffers[KLAB_LORENZ96_OUT]);
+    return launch_of(call).start(call->stream, in, out, model.k, model.k * model.members, model.forcing,
+                                 aligned_for_pairs(in, out));
+}
+
+klab_status plan(const klab_call *call, klab_plan *plan) {
+    KLAB_TRY(require_line_block(call->block));
+    launch_of(call).record(plan);
+    plan->cost = 1;
+    return klab_ok();
+}
+
+} // namespace
+
+const klab_variant lorenz_tendency_cuda_pairs = {
+    .size = sizeof(klab_variant),
+    .name = "pairs",
+    .backend = KLAB_CUDA,
+    .run = run,
+    .blocks = "256,64,128,512,1024",
+    .idea = "16-byte accesses over the flat state; only a member's ends wrap",
+    .plan = plan,
+};

@@ -1,0 +1,176 @@
+/* Many steps a pass, for members too long for a warp.
+ *
+ *      |<- 2 reach ->|<------------- kept ------------->|<- reach ->|        reach = stages x steps a pass
+ *
+ * A block is one ring (ring.cuh), whose ends travel through shared memory with one barrier a stage. A member that fits
+ * is the ring itself, and takes every step in one launch. A longer one is cut into tiles. A tile's ends are joined
+ * too, wrongly, and the error eats two values on the left and one on the right each stage: that is the halo. */
+#include "kernels/common/passes.h"
+#include "kernels/common/search.cuh"
+#include "kernels/lorenz96/ring.cuh"
+
+namespace {
+
+enum { KNOB_VALUES, KNOB_DEPTH };
+
+constexpr unsigned MAX_THREADS = 256; /* Two such blocks an SM: one computes while the other is at its barrier. */
+
+/* Two sets, used in turn: a thread may post the next stage's ends while a slower one still reads the last. */
+struct Mailboxes {
+    double far_left[2][MAX_THREADS], left[2][MAX_THREADS], right[2][MAX_THREADS];
+};
+
+struct SharedExchange {
+    Mailboxes &mail;
+    unsigned left_thread, right_thread, turn;
+
+    __device__ Ends operator()(Ends own) {
+        turn ^= 1;
+        mail.far_left[turn][threadIdx.x] = own.far_left;
+        mail.left[turn][threadIdx.x] = own.left;
+        mail.right[turn][threadIdx.x] = own.right;
+        __syncthreads();
+        return {mail.far_left[turn][left_thread], mail.left[turn][left_thread], mail.right[turn][right_thread]};
+    }
+};
+
+/* How a pass cuts each member. */
+struct Cut {
+    size_t k, tiles;
+    unsigned length, halo, kept; /* `halo` is the one on the left. */
+
+    /* `kept` is zero if the halo leaves nothing. */
+    Cut(lorenz_model model, size_t capacity, size_t steps) : k(model.k), tiles(1), length(k), halo(0), kept(k) {
+        if (k <= capacity)
+            return;
+        const size_t reach = klab_min(lorenz_stages(model.scheme) * steps, capacity);
+        length = capacity;
+        halo = 2 * reach;
+        kept = 3 * reach < capacity ? capacity - 3 * reach : 0;
+        tiles = kept ? klab_divide_up(k, kept) : 0;
+    }
+};
+
+template <klab_lorenz96_scheme Scheme, int V>
+__global__ void __launch_bounds__(MAX_THREADS, 2)
+    lorenz_tiles(lorenz_pass pass, StepWeights weights, RingShape ring, Cut cut) {
+    __shared__ Mailboxes mail;
+    extern __shared__ double stage[];
+    const size_t member_start = blockIdx.x / cut.tiles * cut.k, kept_start = blockIdx.x % cut.tiles * cut.kept;
+
+    /* A tile is no longer than its member, so an index wraps at most once. */
+    const size_t first = kept_start >= cut.halo ? kept_start - cut.halo : kept_start + cut.k - cut.halo;
+#pragma unroll
+    for (int n = 0; n < V; n++) {
+        const unsigned i = threadIdx.x + n * blockDim.x;
+        if (i < cut.length)
+            stage[staged(i)] = pass.in[member_start + (first + i < cut.k ? first + i : first + i - cut.k)];
+    }
+    __syncthreads();
+
+    const unsigned position = threadIdx.x;
+    SharedExchange exchange = {mail, position > 0 ? position - 1 : ring.threads - 1,
+                               position + 1 < ring.threads ? position + 1 : 0, 0};
+    Slice<V> slice(stage, 0, ring, position, position < ring.threads);
+    for (size_t left = pass.steps; left > 0; left--)
+        slice.template step<Scheme>(weights, exchange);
+
+    slice.store(stage);
+    __syncthreads();
+    const unsigned kept = klab_min(cut.kept, cut.k - kept_start);
+    for (unsigned i = threadIdx.x; i < kept; i += blockDim.x)
+        pass.out[member_start + kept_start + i] = stage[staged(cut.halo + i)];
+}
+
+using Kernel = void (*)(lorenz_pass, StepWeights, RingShape, Cut);
+
+/* NULL for a slice that is not built. */
+Kernel kernel_of(klab_lorenz96_scheme scheme, size_t values) {
+    switch (values) {
+    case 4:
+        return KERNEL_FOR_SCHEME(lorenz_tiles, scheme, 4);
+    case 6:
+        return KERNEL_FOR_SCHEME(lorenz_tiles, scheme, 6);
+    case 8:
+        return KERNEL_FOR_SCHEME(lorenz_tiles, scheme, 8);
+    case 10:
+        return KERNEL_FOR_SCHEME(lorenz_tiles, scheme, 10);
+    case 12:
+        return KERNEL_FOR_SCHEME(lorenz_tiles, scheme, 12);
+    case 14:
+        return KERNEL_FOR_SCHEME(lorenz_tiles, scheme, 14);
+    case 16:
+        return KERNEL_FOR_SCHEME(lorenz_tiles, scheme, 16);
+    default:
+        return nullptr;
+    }
+}
+
+auto launch_of(lorenz_model model, klab_shape block, size_t values, Cut cut) {
+    return make_launch("lorenz_tiles", kernel_of(model.scheme, values), line_of(cut.tiles * model.members), block,
+                       staged(block.x * values) * sizeof(double));
+}
+
+size_t depth_of(lorenz_model model, size_t capacity, size_t depth) {
+    return model.k <= capacity ? model.steps : depth;
+}
+
+klab_status run_pass(const klab_call *call, lorenz_model model, lorenz_pass pass) {
+    const size_t values = call->knobs[KNOB_VALUES];
+    const Cut cut(model, call->block.x * values, pass.steps);
+    return launch_of(model, call->block, values, cut)
+        .start(call->stream, pass, StepWeights(model), RingShape(cut.length, values), cut);
+}
+
+klab_status run(const klab_call *call) {
+    const size_t capacity = call->block.x * call->knobs[KNOB_VALUES];
+    return lorenz_run_passes(call, depth_of(lorenz_model_of(call), capacity, call->knobs[KNOB_DEPTH]), run_pass);
+}
+
+void offer_depths(const klab_call *call, klab_plan *plan, int values) {
+    const lorenz_model model = lorenz_model_of(call);
+    const size_t capacity = call->block.x * values;
+    if (!kernel_of(model.scheme, values) || !RingShape::possible(klab_min(model.k, capacity), values))
+        return;
+    const double bytes = 16.0 * model.k * model.members;
+    for (const int knob : knob_values(call, KNOB_DEPTH)) {
+        const size_t depth = depth_of(model, capacity, knob);
+        const Cut cut(model, capacity, pass_steps(model.steps, depth, 0));
+        if (cut.kept == 0)
+            continue;
+        const double step =
+            ring_step_cost(call->device, model, cut.tiles * model.members, call->block.x, values, 48, 80);
+        /* Other blocks' arithmetic hides about half of a block's loading and storing. */
+        const double pass = COST_LAUNCH + cost_of_bytes(call->device, bytes / 2, bytes);
+        offer(plan, pass_count(model.steps, depth) * pass + model.steps * step, {values, knob});
+    }
+}
+
+klab_status plan(const klab_call *call, klab_plan *plan) {
+    KLAB_TRY(require_whole_warps(call->block, MAX_THREADS));
+    for (const int values : knob_values(call, KNOB_VALUES))
+        offer_depths(call, plan, values);
+    if (plan->cost == 0)
+        return KLAB_FAIL(KLAB_REFUSED, "values must be even and able to share out the member, and a tile must be "
+                                       "longer than its halo");
+    const lorenz_model model = lorenz_model_of(call);
+    const size_t values = plan->knobs[KNOB_VALUES], capacity = call->block.x * values;
+    const size_t depth = depth_of(model, capacity, plan->knobs[KNOB_DEPTH]);
+    launch_of(model, call->block, values, Cut(model, capacity, pass_steps(model.steps, depth, 0)))
+        .record(plan, pass_count(model.steps, depth));
+    plan->scratch_bytes = lorenz_pass_scratch(model, depth);
+    return klab_ok();
+}
+
+} // namespace
+
+const klab_variant lorenz_step_cuda_tiles = {
+    .size = sizeof(klab_variant),
+    .name = "tiles",
+    .backend = KLAB_CUDA,
+    .run = run,
+    .blocks = "256,32,64,128",
+    .idea = "many steps a pass: a block holds a member, or a stretch of one and its halo, in registers",
+    .knobs = {{"values", 0, 4, 16, "values a thread"}, {"depth", 0, 1, 128, "steps a pass"}},
+    .plan = plan,
+};

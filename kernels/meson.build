@@ -1,0 +1,37 @@
+kernel_sources = files(
+  'bitround/bitround.c',
+  'bitround/cpu.c',
+  'bitround/reference.c',
+  'common/handle.c',
+  'lorenz96/cpu_step.c',
+  'lorenz96/cpu_tendency.c',
+  'lorenz96/lorenz96.c',
+  'lorenz96/reference.c',
+  'wave/cpu.c',
+  'wave/reference.c',
+  'wave/wave.c',
+)
+if have_cuda
+  kernel_sources += files(
+    'bitround/kernels.cu',
+    'lorenz96/baseline.cu',
+    'lorenz96/tendency.cu',
+    'lorenz96/tiles.cu',
+    'lorenz96/warps.cu',
+    'wave/baseline.cu',
+    'wave/cluster.cu',
+    'wave/columns.cu',
+    'wave/strips.cu',
+    'wave/tiles.cu',
+  )
+endif
+
+kernels_lib = static_library(
+  'klab-kernels',
+  kernel_sources,
+  include_directories: own_include,
+  cuda_args: header_stamp['kernels'],
+  dependencies: [device_dep, openmp_dep],
+  gnu_symbol_visibility: 'hidden',
+)
+klab_kernels_dep = declare_dependency(link_with: kernels_lib, dependencies: device_dep)

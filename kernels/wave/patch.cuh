@@ -1,0 +1,172 @@
+/* A piece of the grid held in registers over many steps: what tiles.cu and cluster.cu are built from.
+ *
+ *              mailbox: from_above
+ *      +--------+--------+-----+--------+       A lane holds Rows x Columns cells of both time levels. Left and right
+ *      | lane 0 | lane 1 | ... | lane 31|       neighbours come by shuffle. A warp posts its first and last row to the
+ *      +--------+--------+-----+--------+       mailboxes of the warps above and below it, and all meet at one barrier
+ * a mailbox: from_below              step. Two sets of mailboxes, used in turn, make a second one needless.
+ *
+ * Walls are weights, not branches: at a wall the outer neighbour weighs 0 and the inner one double. Cells outside the
+ * grid have no weights, and stay zero. Either way a cell takes five FP64 instructions. */
+#ifndef KLAB_WAVE_PATCH_CUH
+#define KLAB_WAVE_PATCH_CUH
+
+#include "base/device/launch.cuh"
+#include "kernels/common/cost.h"
+#include "kernels/wave/wave_internal.h"
+
+/* Indexed [step % 2][column][lane], which is free of bank conflicts. */
+template <int Columns>
+struct Mailbox {
+    double from_above[2][Columns][WARP], from_below[2][Columns][WARP];
+};
+
+/* A warp at the top or bottom has no neighbour there: it posts to itself, in the slot that the wall's weight of 0 or
+ * the halo makes harmless. */
+template <int Columns>
+struct Post {
+    const Mailbox<Columns> *own;
+    double (*up)[Columns][WARP], (*down)[Columns][WARP];
+
+    __device__ Post(Mailbox<Columns> *own, Mailbox<Columns> *above, Mailbox<Columns> *below)
+        : own(own), up(above ? above->from_below : own->from_above), down(below ? below->from_above : own->from_below) {
+    }
+};
+
+/* The weights of the neighbours before and after each of `Count` cells along one axis. */
+template <int Count>
+struct AxisWeights {
+    double before[Count], after[Count];
+
+    __device__ AxisWeights(int first, int extent, double weight) {
+#pragma unroll
+        for (int n = 0; n < Count; n++) {
+            const int at = first + n;
+            before[n] = at <= 0 || at >= extent ? 0 : at == extent - 1 ? 2 * weight : weight;
+            after[n] = at < 0 || at >= extent - 1 ? 0 : at == 0 ? 2 * weight : weight;
+        }
+    }
+};
+
+/* Rows and columns, each from `first` up to `end`. */
+struct Window {
+    int first_row, end_row, first_column, end_column;
+
+    __device__ bool holds(int row, int column) const {
+        return row >= first_row && row < end_row && column >= first_column && column < end_column;
+    }
+};
+
+template <int Rows, int Columns>
+class Patch {
+  public:
+    /* `row` and `column` are this lane's first cell, and may lie outside the grid. */
+    __device__ Patch(const wave_grid &grid, const wave_pass &pass, int row, int column)
+        : row(row), column(column), centre(grid.centre), along_x(column, grid.nx, grid.x),
+          along_y(row, grid.ny, grid.y) {
+        const Window whole = {0, int(grid.ny), 0, int(grid.nx)};
+        for_each_cell([&](int r, int c) {
+            const bool inside = whole.holds(row + r, column + c);
+            older[r][c] = inside ? pass.previous[offset(grid, r, c)] : 0;
+            newer[r][c] = inside ? pass.current[offset(grid, r, c)] : 0;
+        });
+    }
+
+    /* `barrier` has `arrive` and `wait`; whatever needs no mail is done between the two. */
+    template <typename Barrier>
+    __device__ void advance(size_t steps, const Post<Columns> &post, Barrier barrier) {
+        /* A step writes over the older level, so two steps put both back in their own registers. */
+        for (size_t left = steps / 2; left > 0; left--) {
+            step(older, newer, 0, post, barrier);
+            step(newer, older, 1, post, barrier);
+        }
+        if (steps % 2) {
+            step(older, newer, 0, post, barrier);
+            for_each_cell([&](int r, int c) {
+                const double made = older[r][c];
+                older[r][c] = newer[r][c];
+                newer[r][c] = made;
+            });
+        }
+    }
+
+    __device__ void store(const wave_grid &grid, const wave_pass &pass, Window kept) const {
+        for_each_cell([&](int r, int c) {
+            if (!kept.holds(row + r, column + c))
+                return;
+            pass.new_current[offset(grid, r, c)] = newer[r][c];
+            if (pass.new_previous)
+                pass.new_previous[offset(grid, r, c)] = older[r][c];
+        });
+    }
+
+  private:
+    using Level = double[Rows][Columns];
+
+    template <typename Function>
+    static __device__ void for_each_cell(Function function) {
+#pragma unroll
+        for (int r = 0; r < Rows; r++)
+#pragma unroll
+            for (int c = 0; c < Columns; c++)
+                function(r, c);
+    }
+
+    __device__ size_t offset(const wave_grid &grid, int r, int c) const {
+        return size_t(row + r) * grid.nx + (column + c);
+    }
+
+    template <typename Barrier>
+    __device__ void step(Level &next, const Level &u, int turn, const Post<Columns> &post, Barrier barrier) const {
+        const unsigned lane = threadIdx.x % WARP;
+#pragma unroll
+        for (int c = 0; c < Columns; c++) {
+            post.up[turn][c][lane] = u[0][c];
+            post.down[turn][c][lane] = u[Rows - 1][c];
+        }
+        barrier.arrive();
+        for_each_cell([&](int r, int c) {
+            const double left = c > 0 ? u[r][c - 1] : __shfl_up_sync(FULL_WARP, u[r][Columns - 1], 1);
+            const double right = c < Columns - 1 ? u[r][c + 1] : __shfl_down_sync(FULL_WARP, u[r][0], 1);
+            double sum = fma(centre, u[r][c], -next[r][c]);
+            if (r > 0)
+                sum = fma(along_y.before[r], u[r - 1][c], sum);
+            if (r < Rows - 1)
+                sum = fma(along_y.after[r], u[r + 1][c], sum);
+            next[r][c] = fma(along_x.after[c], right, fma(along_x.before[c], left, sum));
+        });
+        barrier.wait();
+#pragma unroll
+        for (int c = 0; c < Columns; c++) {
+            next[0][c] = fma(along_y.before[0], post.own->from_above[turn][c][lane], next[0][c]);
+            next[Rows - 1][c] = fma(along_y.after[Rows - 1], post.own->from_below[turn][c][lane], next[Rows - 1][c]);
+        }
+    }
+
+    int row, column;
+    double centre;
+    AxisWeights<Columns> along_x;
+    AxisWeights<Rows> along_y;
+    Level older, newer;
+};
+
+/* The same patch, as the host sees it. */
+struct PatchShape {
+    size_t rows, columns;
+
+    /* Both levels, the weights, and what addresses and a cell in the making need. */
+    constexpr size_t registers() const {
+        return 4 * rows * columns + 4 * (rows + columns) + 32;
+    }
+
+    size_t mailbox_bytes() const {
+        return 4 * columns * WARP * sizeof(double);
+    }
+
+    /* A warp's step. Each shuffle or mailbox access is two wavefronts in the one unit that four schedulers share. */
+    double issue(const klab_device *device) const {
+        return fmax(cost_of_fp64(device, 5.0 * rows * columns), 8.0 * (2 * rows + 4 * columns)) + 10;
+    }
+};
+
+#endif
