@@ -1,0 +1,42 @@
+#include <klab/klab.h>
+#include <klab/lorenz96.h>
+
+#include "bench/common.h"
+
+static klab_status describe(const void *data, klab_work *work) {
+    const klab_lorenz96_problem *problem = data;
+    KLAB_TRY(klab_lorenz96_validate(problem));
+    KLAB_TRY(require_positive("members", problem->members));
+    const size_t values = problem->k * problem->members;
+    /* 16 bytes a value. A fused multiply-add moves the result, which is below 16, by at most two last places. */
+    klab_declare(work, "x", KLAB_IN, KLAB_F64, values);
+    klab_declare(work, "f", KLAB_OUT, KLAB_F64, values)->tolerance =
+        (klab_tolerance){.kind = KLAB_ABSOLUTE, .bound = 0x1p-48};
+    work->flops = 4 * (double)values; /* (right - far_left) left - x + F */
+    return klab_ok();
+}
+
+const klab_case lorenz96_tendency_case = {
+    .size = sizeof(klab_case),
+    .name = "lorenz96_tendency",
+    .problem_size = sizeof(klab_lorenz96_problem),
+    .axes = (const klab_axis[]){KLAB_INT_AXIS(klab_lorenz96_problem, k, .values = "40"),
+                                KLAB_INT_AXIS(klab_lorenz96_problem, members, .scales = true),
+                                {0}},
+    .describe = describe,
+    .reference = klab_lorenz96_tendency_reference,
+    .variants = klab_lorenz96_tendency_variants,
+    .item = "value",
+    .about = "the right-hand side of Lorenz-96, for an ensemble",
+    .sweeps = (const klab_sweep[]){KLAB_SWEEP(KLAB_QUICK, BOTH, "k=40 members=1023,65535"),
+                                   KLAB_SWEEP(KLAB_DEFAULT, KLAB_CUDA, "k=40 members=2^8..2^20:3"),
+                                   KLAB_SWEEP(KLAB_DEFAULT, KLAB_CPU, "k=40 members=2^7..2^19:4"),
+                                   KLAB_SWEEP(KLAB_TARGETS, KLAB_CUDA, "k=2^20 members=63"),
+                                   KLAB_SWEEP(KLAB_TARGETS, KLAB_CUDA, "k=37,40 members=2^20"),
+                                   KLAB_SWEEP(KLAB_TARGETS, KLAB_CPU, "k=2^20 members=31"),
+                                   KLAB_SWEEP(KLAB_TARGETS, KLAB_CPU, "k=37,40 members=2^19"),
+                                   KLAB_SWEEP(KLAB_FULL, BOTH, "k=4,5,37,1000 members=1,11,1023,65537"),
+                                   KLAB_SWEEP(KLAB_FULL, KLAB_CUDA, "k=2^20+1 members=1,7,631"),
+                                   {0}},
+    .defaults = &(const klab_lorenz96_problem){.size = sizeof(klab_lorenz96_problem), .forcing = 8},
+};

@@ -1,0 +1,61 @@
+#include <klab/klab.h>
+#include <klab/wave.h>
+
+#include "bench/common.h"
+
+static klab_status describe(const void *data, klab_work *work) {
+    const klab_wave_problem *problem = data;
+    KLAB_TRY(klab_wave_validate(problem));
+    KLAB_TRY(require_positive("steps", problem->steps));
+    const size_t cells = problem->nx * problem->ny;
+    const double steps = (double)problem->steps;
+
+    /* At the stability limit noise grows in proportion to the steps, and so does each step's rounding error after it
+     * is made. Small grids come nearest to the square that this gives. */
+    const klab_tolerance tolerance = {.kind = KLAB_ABSOLUTE, .bound = 4e-15 * steps * (1 + steps / 8)};
+    klab_declare(work, "previous", KLAB_IN, KLAB_F64, cells);
+    klab_declare(work, "current", KLAB_IN, KLAB_F64, cells);
+    /* 24 bytes a cell for one step, which leaves `current` as the new previous field; 32 for any more. */
+    klab_declare(work, "new_previous", KLAB_OUT, KLAB_F64, problem->steps > 1 ? cells : 0)->tolerance = tolerance;
+    klab_declare(work, "new_current", KLAB_OUT, KLAB_F64, cells)->tolerance = tolerance;
+
+    work->scale = (double)cells;
+    work->items = (double)cells * steps;
+    work->flops = 8 * work->items; /* centre u - previous + x (left + right) + y (above + below) */
+    return klab_ok();
+}
+
+static bool shrink(void *data) {
+    klab_wave_problem *problem = data;
+    return halve(problem->nx > problem->ny ? &problem->nx : &problem->ny, 128) || halve(&problem->steps, 64);
+}
+
+const klab_case wave_step_case = {
+    .size = sizeof(klab_case),
+    .name = "wave_step",
+    .problem_size = sizeof(klab_wave_problem),
+    .axes = (const klab_axis[]){KLAB_INT_AXIS(klab_wave_problem, nx, .scales = true),
+                                KLAB_INT_AXIS(klab_wave_problem, ny, .scales = true),
+                                KLAB_INT_AXIS(klab_wave_problem, steps, .values = "1"),
+                                {0}},
+    .describe = describe,
+    .reference = klab_wave_reference,
+    .variants = klab_wave_variants,
+    .item = "cell-step",
+    .about = "leapfrog steps of the 2-D wave equation between reflecting walls",
+    .sweeps = (const klab_sweep[]){KLAB_SWEEP(KLAB_QUICK, KLAB_CUDA, "nx=ny=128,2048 steps=1,24"),
+                                   KLAB_SWEEP(KLAB_QUICK, KLAB_CPU, "nx=ny=128,1024 steps=1,24"),
+                                   KLAB_SWEEP(KLAB_DEFAULT, KLAB_CUDA, "nx=ny=2^7..2^13:2 steps=1,48"),
+                                   KLAB_SWEEP(KLAB_DEFAULT, KLAB_CPU, "nx=ny=2^6..2^12:2 steps=1"),
+                                   KLAB_SWEEP(KLAB_DEFAULT, KLAB_CPU, "nx=ny=2^6..2^10:2,2048 steps=48"),
+                                   KLAB_SWEEP(KLAB_TARGETS, KLAB_CUDA, "nx=8191,8192 ny=8192 steps=1,120"),
+                                   KLAB_SWEEP(KLAB_TARGETS, BOTH, "nx=ny=128 steps=1000"),
+                                   KLAB_SWEEP(KLAB_TARGETS, KLAB_CPU, "nx=8191,8192 ny=4096 steps=1"),
+                                   KLAB_SWEEP(KLAB_TARGETS, KLAB_CPU, "nx=ny=2048 steps=120"),
+                                   KLAB_SWEEP(KLAB_FULL, BOTH, "nx=ny=2,17,63,255,1000,1025,3001 steps=1,2,7,48"),
+                                   KLAB_SWEEP(KLAB_FULL, BOTH, "nx=3,100000 ny=37 steps=1,48"),
+                                   KLAB_SWEEP(KLAB_FULL, KLAB_CUDA, "nx=ny=2^8..2^14:2,26000 steps=1,48"),
+                                   {0}},
+    .defaults = &(const klab_wave_problem){.size = sizeof(klab_wave_problem)},
+    .shrink = shrink,
+};

@@ -1,0 +1,36 @@
+/* The cases of this executable, checked and copied into the current layout of their structs. */
+#ifndef KLAB_HARNESS_CATALOG_H
+#define KLAB_HARNESS_CATALOG_H
+
+#include <klab/klab.h>
+
+#include "base/io/text.h"
+
+enum { KLAB_MAX_AXES = 16 };
+
+typedef struct klab_entry {
+    klab_case spec; /* Its `axes`, `variants` and `sweeps` are replaced by those below. */
+    bool is_ceiling;
+    klab_axis axes[KLAB_MAX_AXES];
+    size_t axis_count;
+    klab_variant *variants;
+    size_t variant_count;
+    klab_sweep *sweeps;
+    size_t sweep_count;
+} klab_entry;
+
+typedef struct klab_catalog {
+    klab_entry *entries;
+    size_t count, capacity;
+} klab_catalog;
+
+/* Start from {0}. `cases` ends with NULL. A mistake in a case is named here, before anything runs. */
+klab_status klab_catalog_add(klab_catalog *catalog, const klab_case *const *cases, bool are_ceilings);
+void klab_catalog_free(klab_catalog *catalog);
+
+/* -1 if the case has no axis of that name. */
+int klab_entry_find_axis(const klab_entry *entry, const char *name, size_t length);
+
+bool klab_is_baseline(const char *variant_name);
+
+#endif

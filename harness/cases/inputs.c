@@ -1,0 +1,138 @@
+/* Seeded inputs, and elements of any type as doubles. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/io/files.h"
+#include "harness/check/elements.h"
+
+enum { THREADED_COUNT = 1 << 16 };
+
+double klab_get(klab_type type, const void *buffer, size_t index) {
+    return klab_element_value(type, klab_element_bits(type, buffer, index));
+}
+
+/* A 16-bit float with `fraction_bits` stored bits of mantissa. Rounding up may carry into the exponent, as it should.
+ */
+static uint64_t narrow_float_bits(double value, int fraction_bits) {
+    const int bias = (1 << (14 - fraction_bits)) - 1;
+    const uint64_t infinity = (uint64_t)(2 * bias + 1) << fraction_bits;
+    const uint64_t sign = signbit(value) ? 0x8000 : 0;
+    if (!isfinite(value))
+        return sign | infinity | (uint64_t)(isnan(value) != 0) << (fraction_bits - 1);
+    const int exponent = value != 0 && ilogb(value) > 1 - bias ? ilogb(value) : 1 - bias;
+    const uint64_t significand = (uint64_t)nearbyint(ldexp(fabs(value), fraction_bits - exponent));
+    return sign | klab_min(infinity, ((uint64_t)(exponent + bias - 1) << fraction_bits) + significand);
+}
+
+/* Saturates; NaN becomes the lowest value. */
+static uint64_t integer_bits(klab_type type, double value) {
+    const uint64_t sign = klab_sign_bit(type);
+    const uint64_t highest = type >= KLAB_U8 ? sign | (sign - 1) : sign - 1;
+    const double lowest = type >= KLAB_U8 ? 0 : -(double)sign;
+    if (value >= (double)highest)
+        return highest;
+    value = value > lowest ? nearbyint(value) : lowest;
+    return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+}
+
+void klab_set(klab_type type, void *buffer, size_t index, double value) {
+    if (type == KLAB_F64) {
+        ((double *)buffer)[index] = value;
+    } else if (type == KLAB_F32) {
+        ((float *)buffer)[index] = (float)value;
+    } else {
+        const uint64_t bits =
+            klab_type_is_float(type) ? narrow_float_bits(value, type == KLAB_F16 ? 10 : 7) : integer_bits(type, value);
+        memcpy((char *)buffer + index * klab_type_width(type), &bits, klab_type_width(type));
+    }
+}
+
+/* SplitMix64's output function (Steele, Lea and Flood). */
+static uint64_t mix(uint64_t x) {
+    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
+    return x ^ x >> 31;
+}
+
+uint64_t klab_random(uint64_t seed, uint64_t index) {
+    return mix(mix(seed) + (index + 1) * UINT64_C(0x9e3779b97f4a7c15));
+}
+
+static double unit_random(uint64_t seed, uint64_t index) {
+    return (double)(int64_t)(klab_random(seed, index) >> 11) * 0x1p-53;
+}
+
+void klab_fill_uniform(klab_type type, void *buffer, size_t count, double low, double high, uint64_t seed) {
+#pragma omp parallel for schedule(static) if (count > THREADED_COUNT)
+    for (size_t i = 0; i < count; i++) {
+        const double value = low + (high - low) * unit_random(seed, i);
+        klab_set(type, buffer, i, klab_type_is_float(type) ? value : floor(value));
+    }
+}
+
+/* Random knots 2^shift apart, joined by cubics. It needs no libm, so it has the same bits on every machine. */
+static double smooth_noise(uint64_t seed, size_t index, unsigned shift) {
+    const double t = (double)(index & (((size_t)1 << shift) - 1)) / (double)((size_t)1 << shift);
+    const double from = unit_random(seed + shift, index >> shift);
+    const double to = unit_random(seed + shift, (index >> shift) + 1);
+    return from + (to - from) * t * t * (3 - 2 * t);
+}
+
+/* Like a temperature field: slow swings about a large mean. */
+static double smooth(uint64_t seed, size_t index) {
+    return 260 + 40 * smooth_noise(seed, index, 16) + smooth_noise(seed, index, 10);
+}
+
+static double noisy(uint64_t seed, size_t index) {
+    return 2 * unit_random(seed, index) - 1;
+}
+
+/* Like a mask or a table of categories: long runs of a few values. */
+static double repetitive(uint64_t seed, size_t index) {
+    return unit_random(seed, klab_random(seed + 1, (index + 500) / 1000 + (index % 509 == 1)) % 8);
+}
+
+static klab_status read_doubles(int file, const char *path, double *buffer, size_t count) {
+    struct stat facts;
+    if (fstat(file, &facts) != 0)
+        return klab_file_error("read", path);
+    const size_t file_bytes = (size_t)facts.st_size;
+    if (file_bytes == 0 || file_bytes % sizeof *buffer != 0)
+        return KLAB_FAIL(KLAB_INVALID, "%s has %zu bytes, which is not one or more raw 8-byte doubles", path,
+                         file_bytes);
+    char start[6];
+    if (pread(file, start, sizeof start, 0) == sizeof start && memcmp(start, "\x93NUMPY", sizeof start) == 0)
+        return KLAB_FAIL(KLAB_INVALID, "%s has a NumPy header; write raw doubles with array.tofile()", path);
+
+    const size_t held = klab_min(count, file_bytes / sizeof *buffer);
+    for (size_t done = 0; done < held * sizeof *buffer;) {
+        const ssize_t got = TEMP_FAILURE_RETRY(read(file, (char *)buffer + done, held * sizeof *buffer - done));
+        if (got <= 0)
+            return got < 0 ? klab_file_error("read", path) : KLAB_FAIL(KLAB_IO_ERROR, "%s was cut short", path);
+        done += (size_t)got;
+    }
+    for (size_t done = held; done < count; done *= 2)
+        KLAB_TRY(klab_copy(KLAB_CPU, buffer + done, buffer, klab_min(done, count - done) * sizeof *buffer, NULL));
+    return klab_ok();
+}
+
+klab_status klab_fill_data(double *buffer, size_t count, const char *data, uint64_t seed) {
+    double (*const generator)(uint64_t, size_t) = strcmp(data, "smooth") == 0       ? smooth
+                                                  : strcmp(data, "noisy") == 0      ? noisy
+                                                  : strcmp(data, "repetitive") == 0 ? repetitive
+                                                                                    : NULL;
+    if (generator) {
+#pragma omp parallel for schedule(static) if (count > THREADED_COUNT)
+        for (size_t i = 0; i < count; i++)
+            buffer[i] = generator(seed, i);
+        return klab_ok();
+    }
+    const int file = open(data, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return klab_status_recode(KLAB_INVALID, klab_file_error("read", data));
+    const klab_status status = read_doubles(file, data, buffer, count);
+    close(file);
+    return status;
+}

@@ -1,0 +1,61 @@
+#include "harness/cases/layout.h"
+
+#include <math.h>
+
+#include "harness/check/elements.h"
+
+klab_buffer *klab_declare(klab_work *work, const char *name, klab_role role, klab_type type, size_t count) {
+    klab_layout *layout = (klab_layout *)work;
+    klab_buffer *buffer = &layout->buffers[klab_min(layout->count++, KLAB_MAX_BUFFERS)];
+    *buffer =
+        (klab_buffer){.size = sizeof *buffer, .name = name ? name : "?", .role = role, .type = type, .count = count};
+    return buffer;
+}
+
+size_t klab_buffer_bytes(const klab_buffer *buffer) {
+    return klab_product(buffer->count, klab_type_width(buffer->type));
+}
+
+size_t klab_layout_bytes(const klab_layout *layout) {
+    size_t total = 0;
+    for (size_t i = 0; i < layout->count; i++)
+        total = klab_sum(total, klab_buffer_bytes(&layout->buffers[i]));
+    return total;
+}
+
+static klab_status check_buffer(const klab_layout *layout, const klab_buffer *buffer) {
+    if ((unsigned)buffer->type > KLAB_U64 || (unsigned)buffer->role > KLAB_SCRATCH)
+        return KLAB_FAIL(KLAB_INVALID, "buffer %s has no valid role or type", buffer->name);
+    if (!(buffer->tolerance.bound >= 0) || isinf(buffer->tolerance.bound))
+        return KLAB_FAIL(KLAB_INVALID, "the tolerance of buffer %s must be finite and not negative", buffer->name);
+    bool has_length = !buffer->length;
+    for (const klab_buffer *other = layout->buffers; other < layout->buffers + layout->count; other++)
+        has_length = has_length || (other == buffer->length && other->type == KLAB_U64 && other->count > 0 &&
+                                    other->role == buffer->role && !other->length);
+    if (!has_length)
+        return KLAB_FAIL(KLAB_INVALID, "the length of %s must be a KLAB_U64 buffer of the same role", buffer->name);
+    return klab_ok();
+}
+
+klab_status klab_layout_describe(klab_layout *layout, const klab_problem *problem) {
+    *layout = (klab_layout){.work.size = sizeof layout->work};
+    KLAB_TRY(problem->entry->spec.describe(problem->data, &layout->work));
+    if (layout->count > KLAB_MAX_BUFFERS) {
+        layout->count = 0;
+        return KLAB_FAIL(KLAB_INVALID, "more than %d buffers are declared", KLAB_MAX_BUFFERS);
+    }
+    size_t largest = 1;
+    bool has_output = false;
+    for (size_t i = 0; i < layout->count; i++) {
+        KLAB_TRY(check_buffer(layout, &layout->buffers[i]));
+        if (layout->buffers[i].role != KLAB_SCRATCH)
+            largest = klab_max(largest, layout->buffers[i].count);
+        has_output = has_output || klab_is_output(&layout->buffers[i]);
+    }
+    if (problem->entry->spec.reference && !has_output)
+        return KLAB_FAIL(KLAB_INVALID, "it has a reference, but declares no KLAB_OUT or KLAB_INOUT buffer to check");
+    klab_work *work = &layout->work;
+    work->items = work->items > 0 ? work->items : (double)largest;
+    work->scale = work->scale > 0 ? work->scale : work->items;
+    return klab_ok();
+}

@@ -1,0 +1,86 @@
+/* klab list */
+#include <stdlib.h>
+
+#include "base/io/columns.h"
+#include "harness/cli/commands.h"
+#include "harness/sweep/points.h"
+
+static klab_status list_points(const klab_invocation *invocation, const klab_command_options *options) {
+    KLAB_SCOPED(klab_supervisor_close) klab_supervisor supervisor = {0};
+    KLAB_TRY(klab_supervisor_open(&supervisor, invocation, options, false));
+    for (size_t i = 0; i < supervisor.schedule.count; i++)
+        puts(supervisor.schedule.points[i].name);
+    return klab_ok();
+}
+
+static klab_status add_line(klab_words *grid, const char *kind, const char *name, const char *detail) {
+    const char *const cells[] = {kind, name, detail};
+    for (size_t i = 0; i < KLAB_LENGTH(cells); i++)
+        KLAB_TRY(klab_words_add(grid, cells[i], strlen(cells[i])));
+    return klab_ok();
+}
+
+static klab_status add_axis(klab_words *grid, const klab_axis *axis) {
+    static const char *const KINDS[] = {"integer", "number", "one of ", "a file, or "};
+    KLAB_LOCAL_TEXT(detail);
+    klab_text_add(&detail, "%s%s", KINDS[axis->kind], axis->choices ? axis->choices : "");
+    if (axis->values)
+        klab_text_add(&detail, "; default %s", axis->values);
+    return add_line(grid, "axis", axis->name, klab_text_get(&detail));
+}
+
+static klab_status add_variant(klab_words *grid, const klab_variant *variant) {
+    KLAB_LOCAL_TEXT(detail);
+    KLAB_TRY(add_line(grid, klab_backend_name(variant->backend), variant->name, variant->idea ? variant->idea : ""));
+    if (variant->blocks) {
+        klab_text_add(&detail, "  --block %s", variant->blocks);
+        KLAB_TRY(add_line(grid, "", "", klab_text_get(&detail)));
+    }
+    for (const klab_knob *knob = variant->knobs; knob < variant->knobs + klab_variant_knob_count(variant); knob++) {
+        klab_text_clear(&detail);
+        klab_text_add(&detail, "  --knob %s", knob->name);
+        if (knob->max)
+            klab_text_add(&detail, "=%lld..%lld", (long long)knob->min, (long long)knob->max);
+        klab_text_add(&detail, ": %s%s", knob->help ? knob->help : "", knob->help ? "; " : "");
+        if (knob->preset)
+            klab_text_add(&detail, "default %lld", (long long)knob->preset);
+        else
+            klab_text_add(&detail, "chosen for the size");
+        KLAB_TRY(add_line(grid, "", "", klab_text_get(&detail)));
+    }
+    return klab_ok();
+}
+
+static klab_status describe_case(const klab_entry *entry, const klab_selection *selection, klab_text *text) {
+    KLAB_LOCAL_WORDS(grid);
+    for (size_t i = 0; i < entry->axis_count; i++)
+        KLAB_TRY(add_axis(&grid, &entry->axes[i]));
+    for (const klab_variant *variant = entry->variants; variant < entry->variants + entry->variant_count; variant++)
+        if ((!selection->backends || selection->backends & variant->backend) &&
+            klab_selects_variant(selection, variant, variant->backend))
+            KLAB_TRY(add_variant(&grid, variant));
+    klab_text_add(text, "%s", text->length ? "\n" : "");
+    klab_text_add_printable(text, entry->spec.name);
+    klab_text_add(text, "%s", entry->spec.about ? ": " : "");
+    klab_text_add_printable(text, entry->spec.about ? entry->spec.about : "");
+    klab_text_add(text, "\n");
+    klab_columns_format(&grid, "lll", text);
+    return klab_text_status(text);
+}
+
+klab_status klab_command_list(klab_invocation *invocation, const klab_command_options *options) {
+    if (options->list_points)
+        return list_points(invocation, options);
+    const klab_catalog *catalog = invocation->catalog;
+    KLAB_LOCAL_TEXT(text);
+    KLAB_SCOPED(klab_free_pointer) bool *chosen = calloc(catalog->count + 1, sizeof *chosen);
+    if (!chosen)
+        return KLAB_OUT_OF_MEMORY;
+    KLAB_TRY(klab_selection_cases(&options->selection, catalog, chosen));
+    KLAB_TRY(klab_selection_check_names(&options->selection, catalog, chosen));
+    for (size_t i = 0; i < catalog->count; i++)
+        if (chosen[i])
+            KLAB_TRY(describe_case(&catalog->entries[i], &options->selection, &text));
+    fputs(klab_text_get(&text), stdout);
+    return klab_ok();
+}

@@ -1,0 +1,137 @@
+/* klab_main: picks the command, and turns how it ended into an exit status. */
+#include <locale.h>
+
+#include "base/io/files.h"
+#include "base/io/names.h"
+#include "config.h"
+#include "harness/ceilings/ceilings.h"
+#include "harness/cli/commands.h"
+
+typedef struct command {
+    const char *name, *operands, *about, *example;
+    klab_status (*run)(klab_invocation *invocation, const klab_command_options *options);
+    const klab_flag *tables[6];
+} command;
+
+static const command COMMANDS[] = {
+    {"list",
+     "[REGEX]",
+     "show the cases whose names match, with their axes, variants, shapes and knobs",
+     "list --points --suite quick",
+     klab_command_list,
+     {klab_selection_flags, klab_list_flags, klab_help_flags}},
+    {"run",
+     "[REGEX]",
+     "check and time the cases whose names match, and write a run's folder",
+     "run wave -a nx=ny=2^8..2^12 -a steps=24 --block 32x8,128 --out mine",
+     klab_command_run,
+     {klab_selection_flags, klab_run_flags, klab_worker_flags, klab_benchmark_flags, klab_help_flags}},
+    {"check",
+     "[REGEX]",
+     "check them against their references, without timing",
+     "check lorenz96 -a k=4..40 -a members=3",
+     klab_command_check,
+     {klab_selection_flags, klab_worker_flags, klab_help_flags}},
+    {"report", "RUN", "draw a run's plots", "report mine", klab_command_report, {klab_report_flags, klab_help_flags}},
+};
+
+static const char EXIT_HELP[] = "Exit status: 0 fine; 1 a wrong result or a crash; 2 bad usage or input.\n";
+
+static volatile sig_atomic_t interrupt_signal;
+
+static void on_interrupt(int number) {
+    interrupt_signal = number;
+}
+
+static void print_overview(const char *program, FILE *out) {
+    fprintf(out, "Usage: %s COMMAND [options]\n\n", program);
+    for (size_t i = 0; i < KLAB_LENGTH(COMMANDS); i++)
+        fprintf(out, "  %-7s%-9s%s\n", COMMANDS[i].name, COMMANDS[i].operands, COMMANDS[i].about);
+    fprintf(out, "\n`%s COMMAND --help` lists its options.\n%s", program, EXIT_HELP);
+}
+
+static void print_help(const char *program, const command *c) {
+    KLAB_LOCAL_TEXT(flags);
+    for (const klab_flag *const *table = c->tables; *table; table++) {
+        klab_text_add(&flags, "\n");
+        klab_flags_help(*table, &flags);
+    }
+    printf("Usage: %s %s %s [options]\n    %s\n%s\nExample: %s %s\n%s", program, c->name, c->operands, c->about,
+           klab_text_get(&flags), program, c->example, EXIT_HELP);
+}
+
+static klab_status run_command(const command *c, int argc, klab_invocation *invocation) {
+    KLAB_SCOPED(klab_options_free) klab_command_options options = {0};
+    KLAB_TRY(klab_options_parse(&options, c->tables, argc - 2, invocation->argv + 2));
+    if (options.help) {
+        print_help(klab_base_name(invocation->argv[0]), c);
+        return klab_ok();
+    }
+    /* The first signal ends the run in good order. A second one, for a point that hangs in this process, ends it now.
+     */
+    const struct sigaction stop = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+    struct sigaction before[2];
+    interrupt_signal = 0;
+    sigaction(SIGINT, &stop, &before[0]);
+    sigaction(SIGTERM, &stop, &before[1]);
+    const klab_status status = c->run(invocation, &options);
+    sigaction(SIGINT, &before[0], NULL);
+    sigaction(SIGTERM, &before[1], NULL);
+    return status;
+}
+
+static klab_status dispatch(int argc, klab_invocation *invocation) {
+    const char *program = klab_base_name(invocation->argv[0]);
+    const char *name = argc > 1 ? invocation->argv[1] : NULL;
+    if (!name || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_overview(program, name ? stdout : stderr);
+        invocation->exit_status = name ? KLAB_EXIT_FINE : KLAB_EXIT_USAGE;
+        return klab_ok();
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("klab " KLAB_VERSION);
+        return klab_ok();
+    }
+    KLAB_LOCAL_WORDS(known);
+    for (size_t i = 0; i < KLAB_LENGTH(COMMANDS); i++) {
+        if (strcmp(name, COMMANDS[i].name) == 0)
+            return run_command(&COMMANDS[i], argc, invocation);
+        KLAB_TRY(klab_names_add(&known, COMMANDS[i].name));
+    }
+    if (name[0] == '-')
+        return KLAB_FAIL(KLAB_INVALID, "flags follow a command, as in: %s run %s", program, name);
+    return klab_unknown_name("command", name, &known);
+}
+
+static klab_status serve_or_dispatch(int argc, const klab_case *const *cases, klab_invocation *invocation) {
+    KLAB_SCOPED(klab_catalog_free) klab_catalog catalog = {0};
+    KLAB_TRY(klab_catalog_add(&catalog, cases, false));
+    KLAB_TRY(klab_catalog_add(&catalog, klab_ceiling_cases, true));
+    if (klab_link_serve(&catalog, &invocation->exit_status))
+        return klab_ok();
+    invocation->catalog = &catalog;
+    const klab_status status = dispatch(argc, invocation);
+    invocation->catalog = NULL;
+    KLAB_TRY(status);
+    return fflush(stdout) == 0 && !ferror(stdout) ? klab_ok() : klab_file_error("write", "standard output");
+}
+
+int klab_main(int argc, char **argv, const klab_case *const *cases) {
+    /* Numbers are read and written with a point, whatever locale the caller has set. */
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    const locale_t callers = uselocale(plain);
+
+    klab_invocation invocation = {.argv = argv, .interrupt = &interrupt_signal};
+    const klab_status status = serve_or_dispatch(argc, cases, &invocation);
+    if (klab_failed(status)) {
+        KLAB_LOCAL_TEXT(message);
+        klab_text_add_printable(&message, status.message);
+        fflush(stdout);
+        fprintf(stderr, "%s: %s\n", klab_base_name(argv[0]), klab_text_get(&message));
+        invocation.exit_status = interrupt_signal ? 128 + interrupt_signal : KLAB_EXIT_USAGE;
+    }
+    uselocale(callers);
+    if (plain)
+        freelocale(plain);
+    return invocation.exit_status;
+}

@@ -1,0 +1,19 @@
+/* Measuring a schedule into a run's folder, with Google Benchmark driving one problem at a time. */
+#ifndef KLAB_HARNESS_MEASURE_H
+#define KLAB_HARNESS_MEASURE_H
+
+#include "harness/cli/supervisor.h"
+#include "harness/results/limits.h"
+
+/* Start from {0}. */
+typedef struct klab_run {
+    klab_supervisor supervisor;
+    klab_folder folder;
+    json_t *manifest;
+    klab_ceilings ceilings[KLAB_CPU + 1]; /* By back end. */
+} klab_run;
+
+/* Whatever it returns, the points that ended are on disk. */
+klab_status klab_measure(klab_run *run);
+
+#endif

@@ -1,0 +1,218 @@
+#include "harness/cli/options.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/io/values.h"
+#include "harness/results/benchmark_json.h"
+
+static const double DEFAULT_TIMEOUT = 300;
+
+enum {
+    HELP = KLAB_SELECTION_IDS,
+    POINTS,
+    IN_PROCESS,
+    TIMEOUT,
+    QUIET,
+    OUT,
+    RESUME,
+    OVERWRITE,
+    REPORT,
+    MAX_TIME,
+    REPETITIONS,
+    INTERLEAVE,
+    MIN_TIME,
+    MIN_WARMUP,
+    BENCHMARK_OUT,
+    OUT_FORMAT,
+    CONSOLE_FORMAT,
+    TIME_UNIT,
+    FILE_AGGREGATES,
+    CONSOLE_AGGREGATES,
+    CONTEXT,
+    COSMETIC,
+};
+
+const klab_flag klab_help_flags[] = {{"--help", HELP, NULL, "show this", 'h'}, {0}};
+
+const klab_flag klab_list_flags[] = {{"--points", POINTS, NULL, "list the name of every selected point instead", 0},
+                                     {0}};
+
+const klab_flag klab_worker_flags[] = {
+    {"--timeout", TIMEOUT, "SECONDS", "a point that takes longer is `crashed` (default 300)", 0},
+    {"--in-process", IN_PROCESS, NULL, "no worker process, for debuggers and profilers; a crash ends the run", 0},
+    {"--quiet", QUIET, NULL, "no progress", 'q'},
+    {0},
+};
+
+const klab_flag klab_run_flags[] = {
+    {"--out", OUT, "DIR", "the run's folder (default: a new one under $KLAB_RUNS or ./klab-runs)", 'o'},
+    {"--resume", RESUME, NULL, "measure only the points that DIR lacks", 0},
+    {"--overwrite", OVERWRITE, NULL, "replace the run in DIR", 0},
+    {"--report", REPORT, NULL, "draw the plots afterwards", 0},
+    {"--max-time", MAX_TIME, "SECONDS",
+     "the wall cap on a point's sampling (default 0.3; 0.1 for quick, 2 for targets)", 0},
+    {0},
+};
+
+const klab_flag klab_benchmark_flags[] = {
+    {"--benchmark_list_tests", POINTS, "[=BOOL]", "print the points' names, and run nothing", 0},
+    {"--benchmark_repetitions", REPETITIONS, "N", "check and measure each point N times", 0},
+    {"--benchmark_enable_random_interleaving", INTERLEAVE, "[=BOOL]", "shuffle the repetitions within each problem", 0},
+    {"--benchmark_min_time", MIN_TIME, "0.5s|100x", "sample for at least this long, or exactly this many times", 0},
+    {"--benchmark_min_warmup_time", MIN_WARMUP, "SECONDS", "warm up for at least this long", 0},
+    {"--benchmark_out", BENCHMARK_OUT, "FILE", "also write the results here", 0},
+    {"--benchmark_out_format", OUT_FORMAT, "json|csv|console", "that file's format (default json)", 0},
+    {"--benchmark_format", CONSOLE_FORMAT, "json|csv|console", "standard output's format (default: klab's table)", 0},
+    {"--benchmark_time_unit", TIME_UNIT, "ns|us|ms|s", "for those two", 0},
+    {"--benchmark_report_aggregates_only", FILE_AGGREGATES, "[=BOOL]", "leave single repetitions out of both", 0},
+    {"--benchmark_display_aggregates_only", CONSOLE_AGGREGATES, "[=BOOL]", "leave them out of standard output", 0},
+    {"--benchmark_context", CONTEXT, "KEY=VALUE,...", "add to the JSON's context", 0},
+    {"--benchmark_color", COSMETIC, "[=WHEN]", NULL, 0},
+    {"--benchmark_counters_tabular", COSMETIC, "[=BOOL]", NULL, 0},
+    {0},
+};
+
+const klab_flag klab_report_flags[] = {{"--out", OUT, "DIR", "where the plots go (default: RUN/plots)", 'o'}, {0}};
+
+static klab_status take_bool(const char *value, bool *result) {
+    static const char *const WORDS[] = {"false", "true", "0", "1", "no", "yes", "off", "on", "f", "t", "n", "y"};
+    *result = true;
+    for (size_t i = 0; value && i < sizeof WORDS / sizeof *WORDS; i++) {
+        *result = i % 2;
+        if (strcasecmp(value, WORDS[i]) == 0)
+            return klab_ok();
+    }
+    return value ? KLAB_FAIL(KLAB_INVALID, "'%s' is neither true nor false", value) : klab_ok();
+}
+
+/* A trailing "s" is allowed. */
+static klab_status take_seconds(const char *flag, const char *value, bool may_be_zero, double *seconds) {
+    KLAB_LOCAL_TEXT(number);
+    const size_t length = strlen(value);
+    klab_text_add_bytes(&number, value, length - (length > 0 && value[length - 1] == 's'));
+    if (klab_failed(klab_parse_real(klab_text_get(&number), seconds)) || *seconds < 0 ||
+        (*seconds == 0 && !may_be_zero))
+        return KLAB_FAIL(KLAB_INVALID, "%s takes a positive number of seconds, not '%s'", flag, value);
+    return klab_ok();
+}
+
+static klab_status take_min_time(const char *value, klab_budget *budget) {
+    const size_t length = strlen(value);
+    if (length == 0 || value[length - 1] != 'x')
+        return take_seconds("--benchmark_min_time", value, true, &budget->min_time);
+    KLAB_LOCAL_TEXT(number);
+    int64_t samples = 0;
+    klab_text_add_bytes(&number, value, length - 1);
+    KLAB_TRY(
+        klab_parse_bounded("the count in --benchmark_min_time", klab_text_get(&number), 1, KLAB_MAX_SAMPLES, &samples));
+    budget->exact_samples = (size_t)samples;
+    return klab_ok();
+}
+
+static klab_status take_format(const char *value, const char **format) {
+    *format = value;
+    if (strcmp(value, "json") != 0 && strcmp(value, "csv") != 0 && strcmp(value, "console") != 0)
+        return KLAB_FAIL(KLAB_INVALID, "the format is json, csv or console, not '%s'", value);
+    return klab_ok();
+}
+
+static klab_status take_context(const char *value, klab_words *context) {
+    KLAB_TRY(klab_words_split(context, value, ','));
+    for (size_t i = 0; i < context->count; i++)
+        if (!strchr(context->at[i], '='))
+            return KLAB_FAIL(KLAB_INVALID, "--benchmark_context takes KEY=VALUE pairs, not '%s'", context->at[i]);
+    return klab_ok();
+}
+
+static klab_status take_benchmark_flag(klab_command_options *options, int id, const char *value) {
+    int64_t number = 0;
+    switch (id) {
+    case REPETITIONS:
+        KLAB_TRY(klab_parse_bounded("--benchmark_repetitions", value, 1, 10000, &number));
+        options->repetitions = (int)number;
+        return klab_ok();
+    case INTERLEAVE:
+        return take_bool(value, &options->interleave);
+    case MIN_TIME:
+        return take_min_time(value, &options->budget);
+    case MIN_WARMUP:
+        return take_seconds("--benchmark_min_warmup_time", value, true, &options->budget.min_warmup);
+    case BENCHMARK_OUT:
+        options->benchmark_out = *value ? value : NULL;
+        return klab_ok();
+    case OUT_FORMAT:
+        return take_format(value, &options->out_format);
+    case CONSOLE_FORMAT:
+        return take_format(value, &options->console_format);
+    case TIME_UNIT:
+        options->time_unit = value;
+        return klab_time_unit_ns(value) > 0
+                   ? klab_ok()
+                   : KLAB_FAIL(KLAB_INVALID, "the time unit is ns, us, ms or s, not '%s'", value);
+    case FILE_AGGREGATES:
+        return take_bool(value, &options->file_aggregates_only);
+    case CONSOLE_AGGREGATES:
+        return take_bool(value, &options->console_aggregates_only);
+    case CONTEXT:
+        return take_context(value, &options->context);
+    default:
+        return klab_ok();
+    }
+}
+
+static klab_status take_folder_mode(klab_command_options *options, klab_folder_mode mode) {
+    if (options->folder_mode != KLAB_FOLDER_NEW && options->folder_mode != mode)
+        return KLAB_FAIL(KLAB_INVALID, "give --resume or --overwrite, not both");
+    options->folder_mode = mode;
+    return klab_ok();
+}
+
+static klab_status take(void *context, int id, const char *value) {
+    klab_command_options *options = context;
+    if (id == KLAB_OPERAND && !options->takes_selection)
+        return klab_words_add(&options->operands, value, strlen(value));
+    switch (id) {
+    case HELP:
+        return take_bool(NULL, &options->help);
+    case POINTS:
+        return take_bool(value, &options->list_points);
+    case IN_PROCESS:
+        return take_bool(NULL, &options->in_process);
+    case QUIET:
+        return take_bool(NULL, &options->quiet);
+    case REPORT:
+        return take_bool(NULL, &options->report);
+    case TIMEOUT:
+        return take_seconds("--timeout", value, false, &options->timeout);
+    case MAX_TIME:
+        return take_seconds("--max-time", value, false, &options->budget.max_time);
+    case OUT:
+        options->out = value;
+        return klab_ok();
+    case RESUME:
+        return take_folder_mode(options, KLAB_FOLDER_RESUME);
+    case OVERWRITE:
+        return take_folder_mode(options, KLAB_FOLDER_OVERWRITE);
+    default:
+        return id < KLAB_SELECTION_IDS ? klab_selection_take(&options->selection, id, value)
+                                       : take_benchmark_flag(options, id, value);
+    }
+}
+
+klab_status klab_options_parse(klab_command_options *options, const klab_flag *const *tables, int count,
+                               char *const *arguments) {
+    *options =
+        (klab_command_options){.timeout = DEFAULT_TIMEOUT, .repetitions = 1, .out_format = "json", .time_unit = "ns"};
+    options->takes_selection = tables[0] == klab_selection_flags;
+    KLAB_TRY(klab_flags_parse(tables, count, arguments, take, options));
+    if (options->folder_mode == KLAB_FOLDER_RESUME && !options->out)
+        return KLAB_FAIL(KLAB_INVALID, "--resume needs --out DIR, the run to finish");
+    return klab_ok();
+}
+
+void klab_options_free(klab_command_options *options) {
+    klab_selection_free(&options->selection);
+    klab_words_free(&options->operands);
+    klab_words_free(&options->context);
+}

@@ -1,0 +1,167 @@
+/* klab run: opens the folder, measures, and writes every output from the rows that were stored. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/io/files.h"
+#include "harness/cli/commands.h"
+#include "harness/cli/measure.h"
+#include "harness/report/plots.h"
+#include "harness/report/summary.h"
+#include "harness/results/benchmark_json.h"
+#include "harness/results/manifest.h"
+
+static void run_close(klab_run *run) {
+    klab_supervisor_close(&run->supervisor);
+    klab_folder_close(&run->folder);
+    json_decref(run->manifest);
+}
+
+/* Finding out now spares a whole run whose extra output could not be written. */
+static klab_status prepare_extra_output(const char *path) {
+    KLAB_LOCAL_TEXT(folder);
+    klab_text_add_bytes(&folder, path, (size_t)(klab_base_name(path) - path));
+    klab_text_add(&folder, ".");
+    KLAB_TRY(klab_make_folder(klab_text_get(&folder)));
+    KLAB_LOCAL_TEXT(inside);
+    if (access(klab_path_join(&inside, path, "."), F_OK) == 0)
+        return KLAB_FAIL(KLAB_INVALID, "--benchmark_out names a file, and %s is a folder", path);
+    return access(access(path, F_OK) == 0 ? path : klab_text_get(&folder), W_OK) == 0 ? klab_ok()
+                                                                                      : klab_file_error("write", path);
+}
+
+/* Takes the stored points off the schedule, and their ceilings as this run's. */
+static klab_status skip_stored_points(klab_run *run) {
+    klab_schedule *schedule = &run->supervisor.schedule;
+    KLAB_LOCAL_TABLE(results);
+    KLAB_LOCAL_JSON(stored, json_object());
+    KLAB_TRY(klab_folder_read_table(&run->folder, KLAB_RESULTS_FILE, &results));
+    for (size_t row = 0; row < results.rows; row++) {
+        const klab_key key = klab_key_of_row(&results, row);
+        KLAB_LOCAL_TEXT(name);
+        klab_key_name(key, &name);
+        KLAB_TRY(klab_json_put(stored, klab_text_get(&name), json_true()));
+        klab_ceilings_note(&run->ceilings[strcmp(key.backend, "cpu") == 0 ? KLAB_CPU : KLAB_CUDA], key.case_name,
+                           1e9 * klab_table_number(&results, row, "items") /
+                               klab_table_number(&results, row, "median_ns"));
+    }
+    KLAB_SCOPED(klab_free_pointer) bool *keep = calloc(schedule->count + 1, sizeof *keep);
+    if (!keep)
+        return KLAB_OUT_OF_MEMORY;
+    for (size_t i = 0; i < schedule->count; i++)
+        keep[i] = !json_object_get(stored, schedule->points[i].name);
+    klab_schedule_keep(schedule, keep);
+    return klab_ok();
+}
+
+static klab_status open_run(klab_run *run, const klab_invocation *invocation, const klab_command_options *options) {
+    KLAB_TRY(klab_supervisor_open(&run->supervisor, invocation, options, true));
+    KLAB_TRY(klab_manifest_create(invocation->argv, &run->manifest));
+    for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU; backend++) {
+        const klab_supervised_device *used = &run->supervisor.devices[backend];
+        if (klab_schedule_backends(&run->supervisor.schedule) & backend)
+            KLAB_TRY(klab_manifest_add_device(run->manifest, &used->device, used->driver));
+    }
+    if (options->benchmark_out)
+        KLAB_TRY(prepare_extra_output(options->benchmark_out));
+    KLAB_TRY(klab_folder_open(&run->folder, options->out, options->folder_mode, &run->manifest));
+    return skip_stored_points(run);
+}
+
+typedef struct stored_run {
+    klab_table results, samples;
+} stored_run;
+
+static void stored_run_free(stored_run *stored) {
+    klab_table_free(&stored->results);
+    klab_table_free(&stored->samples);
+}
+
+static klab_status format_benchmarks(const klab_run *run, const stored_run *stored, const char *format,
+                                     klab_benchmark_style style, klab_text *text) {
+    KLAB_LOCAL_JSON(document, NULL);
+    style.context = &run->supervisor.options->context;
+    KLAB_TRY(klab_benchmark_json(&stored->results, &stored->samples, run->manifest, style, &document));
+    if (strcmp(format, "json") == 0)
+        return klab_json_format(document, text);
+    (strcmp(format, "csv") == 0 ? klab_benchmark_csv : klab_benchmark_console)(document, text);
+    return klab_text_status(text);
+}
+
+static klab_status write_benchmarks(const klab_run *run, const stored_run *stored, const char *format,
+                                    klab_benchmark_style style, const char *path) {
+    KLAB_LOCAL_TEXT(text);
+    KLAB_TRY(format_benchmarks(run, stored, format, style, &text));
+    return klab_file_write(path, &text);
+}
+
+static klab_status write_files(klab_run *run, const stored_run *stored, bool complete) {
+    const klab_command_options *options = run->supervisor.options;
+    KLAB_LOCAL_TEXT(path);
+    for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU; backend++)
+        KLAB_TRY(klab_manifest_set_ceilings(run->manifest, backend, &run->ceilings[backend]));
+    KLAB_TRY(klab_json_put(run->manifest, "complete", json_boolean(complete)));
+    KLAB_TRY(klab_folder_write_json(&run->folder, KLAB_MANIFEST_FILE, run->manifest));
+    KLAB_TRY(write_benchmarks(run, stored, "json", (klab_benchmark_style){.time_unit = "ns"},
+                              klab_path_join(&path, klab_text_get(&run->folder.path), KLAB_BENCHMARK_FILE)));
+    if (!options->benchmark_out)
+        return klab_ok();
+    const klab_benchmark_style style = {.time_unit = options->time_unit,
+                                        .aggregates_only = options->file_aggregates_only};
+    return write_benchmarks(run, stored, options->out_format, style, options->benchmark_out);
+}
+
+/* With --benchmark_format, standard output is for a program, and what is meant for people goes to standard error. */
+static FILE *human_output(const klab_command_options *options) {
+    return options->console_format ? stderr : stdout;
+}
+
+static klab_status print_results(const klab_run *run, const stored_run *stored) {
+    const klab_command_options *options = run->supervisor.options;
+    KLAB_LOCAL_TEXT(text);
+    if (options->console_format) {
+        const klab_benchmark_style style = {.time_unit = options->time_unit,
+                                            .aggregates_only =
+                                                options->file_aggregates_only || options->console_aggregates_only};
+        KLAB_TRY(format_benchmarks(run, stored, options->console_format, style, &text));
+        fputs(klab_text_get(&text), stdout);
+        klab_text_clear(&text);
+    }
+    KLAB_TRY(klab_summary(&stored->results, &text));
+    klab_text_add(&text, "%s%sResults: ", klab_text_get(&run->supervisor.skips),
+                  klab_text_get(&run->supervisor.failures));
+    klab_text_add_printable(&text, klab_text_get(&run->folder.path));
+    fprintf(human_output(options), "%s\n", klab_text_get(&text));
+    return klab_ok();
+}
+
+static klab_status finish_run(klab_run *run, klab_invocation *invocation, bool complete) {
+    KLAB_SCOPED(stored_run_free) stored_run stored = {0};
+    KLAB_TRY(klab_folder_read_table(&run->folder, KLAB_RESULTS_FILE, &stored.results));
+    KLAB_TRY(klab_folder_read_table(&run->folder, KLAB_SAMPLES_FILE, &stored.samples));
+    invocation->exit_status = klab_count_failures(&stored.results) ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
+    KLAB_TRY(print_results(run, &stored));
+    return write_files(run, &stored, complete);
+}
+
+klab_status klab_command_run(klab_invocation *invocation, const klab_command_options *options) {
+    if (options->list_points)
+        return klab_command_list(invocation, options);
+    KLAB_SCOPED(run_close) klab_run run = {0};
+    KLAB_TRY(open_run(&run, invocation, options));
+    const klab_status measured = klab_measure(&run);
+    klab_link_close(&run.supervisor.link);
+    const klab_status finished = finish_run(&run, invocation, !klab_failed(measured));
+
+    KLAB_LOCAL_TEXT(text);
+    if (klab_failed(measured)) {
+        klab_text_add_shell_word(&text, klab_text_get(&run.folder.path));
+        return KLAB_FAIL(measured.code, "%s; the finished points are kept, and adding --resume --out %s does the rest",
+                         measured.message, klab_text_get(&text));
+    }
+    KLAB_TRY(finished);
+    if (!options->report)
+        return klab_ok();
+    KLAB_TRY(klab_draw_plots(klab_text_get(&run.folder.path), NULL, invocation->argv[0], &text));
+    fputs(klab_text_get(&text), human_output(options));
+    return klab_ok();
+}

@@ -1,0 +1,54 @@
+/* The supervisor: what `klab run` and `klab check` share. It holds the schedule and the link to the worker, and never
+ * touches CUDA itself, so that no kernel can take it down. */
+#ifndef KLAB_HARNESS_SUPERVISOR_H
+#define KLAB_HARNESS_SUPERVISOR_H
+
+#include "base/io/progress.h"
+#include "harness/cli/options.h"
+#include "harness/sweep/schedule.h"
+#include "harness/worker/link.h"
+
+enum { KLAB_EXIT_FINE = 0, KLAB_EXIT_FAILED = 1, KLAB_EXIT_USAGE = 2 };
+
+/* What every command is given. */
+typedef struct klab_invocation {
+    char *const *argv;
+    const klab_catalog *catalog;
+    const volatile sig_atomic_t *interrupt;
+    int exit_status; /* For the command to set, when it has not failed outright. */
+} klab_invocation;
+
+typedef struct klab_supervised_device {
+    klab_device device;
+    char driver[64];
+} klab_supervised_device;
+
+/* Start from {0}. */
+typedef struct klab_supervisor {
+    const klab_invocation *invocation;
+    const klab_command_options *options;
+    klab_link link;
+    klab_schedule schedule;
+    klab_supervised_device devices[KLAB_CPU + 1]; /* By back end. */
+    klab_progress progress;
+    size_t done;
+    klab_text failures; /* Each failed point, with the command that runs it again. */
+    klab_text skips;    /* The skipped points that the user would miss. */
+} klab_supervisor;
+
+/* Finds the devices and builds the schedule. Says on standard error when it falls back on the CPU. */
+klab_status klab_supervisor_open(klab_supervisor *supervisor, const klab_invocation *invocation,
+                                 const klab_command_options *options, bool with_ceilings);
+void klab_supervisor_close(klab_supervisor *supervisor);
+
+/* Call once the schedule is final. */
+void klab_supervisor_start_progress(klab_supervisor *supervisor, int repetitions);
+
+/* One repetition of a point. */
+klab_status klab_supervisor_ask(klab_supervisor *supervisor, const klab_point *point, klab_task task,
+                                klab_reply *reply);
+
+/* Call when a point has ended. */
+void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome);
+
+#endif

@@ -1,0 +1,126 @@
+// The only use of Google Benchmark. It keeps to calls that are spelt the same from 1.6 to 1.9.
+//
+// Each benchmark has one iteration and manual time, and never reports an error in a real run: Google Benchmark has no
+// wall cap, calls a function several times while it calibrates, and aborts when repetitions differ.
+#include <klab/gbench.h>
+
+#include <benchmark/benchmark.h>
+
+#include <cstring>
+#include <exception>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "base/device/growth.h"
+
+namespace {
+
+class SilentReporter : public benchmark::BenchmarkReporter {
+  public:
+    SilentReporter() {
+        SetOutputStream(&messages);
+        SetErrorStream(&messages);
+    }
+    bool ReportContext(const Context & /*context*/) override {
+        return true;
+    }
+    void ReportRuns(const std::vector<Run> & /*runs*/) override {}
+
+    std::ostringstream messages;
+};
+
+// Every flag that matters is set, because each also has a BENCHMARK_* environment variable.
+void configure(bool interleave) {
+    std::vector<std::string> words = {"klab",
+                                      "--benchmark_list_tests=false",
+                                      "--benchmark_out=",
+                                      "--benchmark_repetitions=1",
+                                      "--benchmark_format=console",
+                                      std::string("--benchmark_enable_random_interleaving=") +
+                                          (interleave ? "true" : "false")};
+    // Google Benchmark keeps argv[0].
+    static char program[] = "klab";
+    std::vector<char *> argv = {program};
+    for (size_t i = 1; i < words.size(); i++)
+        argv.push_back(words[i].data());
+    int argc = static_cast<int>(argv.size());
+    argv.push_back(nullptr);
+    benchmark::Initialize(&argc, argv.data());
+}
+
+// Runs `body` on an empty registry, and lets no exception into C.
+template <typename Body>
+klab_status with_registry(bool interleave, Body body) {
+    klab_status status;
+    try {
+        configure(interleave);
+        benchmark::ClearRegisteredBenchmarks();
+        status = body();
+    } catch (const std::exception &error) {
+        status = KLAB_FAIL(KLAB_FAULT, "Google Benchmark failed: %s", error.what());
+    }
+    benchmark::ClearRegisteredBenchmarks();
+    return status;
+}
+
+// A benchmark that only notes that it was selected. Skipping stops Google Benchmark from calibrating it.
+void register_probe(const char *name, bool *selected) {
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it.
+    benchmark::RegisterBenchmark(name, [selected](benchmark::State &state) {
+        *selected = true;
+        state.SkipWithError("only selected");
+    });
+}
+
+} // namespace
+
+klab_status klab_gbench_run(const klab_gbench_batch *given) {
+    klab_gbench_batch batch;
+    klab_struct_read(&batch, sizeof batch, given);
+    if (batch.count == 0)
+        return klab_ok();
+    return with_registry(batch.interleave, [&batch] {
+        for (size_t i = 0; i < batch.count; i++) {
+            const auto measure = [&batch, i](benchmark::State &state) {
+                while (state.KeepRunning())
+                    state.SetIterationTime(batch.function(batch.context, i));
+            };
+            // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it.
+            benchmark::RegisterBenchmark(batch.names[i], measure)
+                ->Iterations(1)
+                ->UseManualTime()
+                ->Repetitions(batch.repetitions > 0 ? batch.repetitions : 1);
+        }
+        SilentReporter reporter;
+        benchmark::RunSpecifiedBenchmarks(&reporter, ".");
+        return klab_ok();
+    });
+}
+
+klab_status klab_gbench_match(const char *filter, const char *const *names, size_t count, bool *matched) {
+    return with_registry(false, [=] {
+        for (size_t i = 0; i < count; i++) {
+            matched[i] = false;
+            register_probe(names[i], &matched[i]);
+        }
+        SilentReporter reporter;
+        benchmark::RunSpecifiedBenchmarks(&reporter, *filter ? filter : ".");
+        if (reporter.messages.str().find("Could not compile") != std::string::npos)
+            return KLAB_FAIL(KLAB_INVALID, "--benchmark_filter='%s' is not a regular expression", filter);
+        return klab_ok();
+    });
+}
+
+klab_status klab_gbench_context(char **json) {
+    *json = nullptr;
+    return with_registry(false, [json] {
+        std::ostringstream text;
+        benchmark::JSONReporter reporter;
+        reporter.SetOutputStream(&text);
+        reporter.ReportContext(benchmark::BenchmarkReporter::Context());
+        reporter.Finalize();
+        *json = strdup(text.str().c_str());
+        return *json ? klab_ok() : KLAB_FAIL(KLAB_NO_MEMORY, "out of host memory");
+    });
+}

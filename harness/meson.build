@@ -1,0 +1,63 @@
+harness_sources = files(
+  'cases/axes.c',
+  'cases/catalog.c',
+  'cases/inputs.c',
+  'cases/layout.c',
+  'ceilings/ceilings.c',
+  'ceilings/cpu.c',
+  'check/answer.c',
+  'check/attempt.c',
+  'check/guarded.c',
+  'check/host_memory.c',
+  'check/inspect.c',
+  'check/trial.c',
+  'cli/check.c',
+  'cli/list.c',
+  'cli/main.c',
+  'cli/measure.c',
+  'cli/options.c',
+  'cli/report.c',
+  'cli/run.c',
+  'cli/supervisor.c',
+  'gbench/gbench.cpp',
+  'report/plots.c',
+  'report/summary.c',
+  'results/benchmark_json.c',
+  'results/folder.c',
+  'results/json.c',
+  'results/key.c',
+  'results/limits.c',
+  'results/manifest.c',
+  'results/record.c',
+  'sweep/cross.c',
+  'sweep/points.c',
+  'sweep/schedule.c',
+  'sweep/selection.c',
+  'timing/rig.c',
+  'timing/rig_cpu.c',
+  'timing/sampler.c',
+  'timing/stopping.c',
+  'worker/link.c',
+  'worker/worker.c',
+)
+if have_cuda
+  harness_sources += files(
+    'ceilings/cuda.cu',
+    'check/compare_cuda.cu',
+    'timing/gate.cu',
+    'timing/nvml.c',
+    'timing/occupancy.cu',
+    'timing/rig_cuda.c',
+  )
+endif
+
+jansson_dep = dependency('jansson')
+klab_lib = static_library(
+  'klab',
+  harness_sources,
+  include_directories: own_include,
+  cuda_args: header_stamp['harness'],
+  dependencies: [io_dep, cuda_dep, openmp_dep, jansson_dep, dependency('benchmark', include_type: 'system')],
+  gnu_symbol_visibility: 'hidden',
+)
+klab_dep = declare_dependency(link_with: klab_lib, dependencies: device_dep)

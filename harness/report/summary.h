@@ -1,0 +1,17 @@
+/* The short table at the end of a run, from its stored rows. */
+#ifndef KLAB_HARNESS_SUMMARY_H
+#define KLAB_HARNESS_SUMMARY_H
+
+#include "base/io/table.h"
+
+/* The ceilings; for each problem its best point, with its rate, its speed-up over the best baseline shape and its
+ * share of the limit; and the count of each status. */
+klab_status klab_summary(const klab_table *results, klab_text *text);
+
+/* "40 points: 38 ok, 2 skipped", from a count for each klab_grade. */
+void klab_add_tally(const size_t *counts, klab_text *text);
+
+/* Rows whose status is `wrong` or `crashed`. */
+size_t klab_count_failures(const klab_table *results);
+
+#endif

@@ -1,0 +1,201 @@
+#include "harness/results/benchmark_json.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <klab/gbench.h>
+
+#include "base/device/numbers.h"
+#include "harness/results/key.h"
+#include "harness/timing/stopping.h"
+
+/* One point's entries in the making. */
+typedef struct family {
+    json_t *entries;
+    const char *name;
+    size_t index, repetitions;
+    double items, bytes;
+    klab_benchmark_style style;
+} family;
+
+double klab_time_unit_ns(const char *unit) {
+    static const char *const UNITS[] = {"ns", "us", "ms", "s"};
+    for (size_t i = 0; i < KLAB_LENGTH(UNITS); i++)
+        if (strcmp(unit, UNITS[i]) == 0)
+            return pow(1000, (double)i);
+    return 0;
+}
+
+static json_t *repetition_of(const char *sample_text) {
+    double samples[KLAB_MAX_SAMPLES];
+    size_t count = 0;
+    for (char *end = NULL; count < KLAB_MAX_SAMPLES; sample_text = end, count++) {
+        samples[count] = strtod(sample_text, &end);
+        if (end == sample_text)
+            break;
+    }
+    klab_sort(samples, count);
+    return count ? json_pack("[f I]", klab_quantile(samples, count, 0.5), (json_int_t)count) : NULL;
+}
+
+/* From each point's name to a [median, samples] for each repetition. A point that was measured again after a kill
+ * starts again from repetition 0. */
+static klab_status index_samples(const klab_table *samples, json_t *index) {
+    for (size_t row = 0; row < samples->rows; row++) {
+        const char *name = klab_table_text(samples, row, "point");
+        if (klab_table_number(samples, row, "repetition") == 0)
+            KLAB_TRY(klab_json_put(index, name, json_array()));
+        if (json_array_append_new(json_object_get(index, name),
+                                  repetition_of(klab_table_text(samples, row, "samples_ns"))) != 0)
+            return KLAB_FAIL(KLAB_INVALID, "the stored samples of %s are damaged", name);
+    }
+    return klab_ok();
+}
+
+/* Takes `extra`. A time on the GPU has no separate CPU time, so both fields hold the measured one. */
+static klab_status add_entry(const family *f, const char *suffix, json_int_t iterations, double time, json_t *extra) {
+    KLAB_LOCAL_JSON(more, extra);
+    KLAB_LOCAL_TEXT(name);
+    klab_text_add(&name, "%s%s%s", f->name, *suffix ? "_" : "", suffix);
+    json_t *entry =
+        json_pack("{ss sI si ss ss sI si sI sf sf ss}", "name", klab_text_get(&name), "family_index",
+                  (json_int_t)f->index, "per_family_instance_index", 0, "run_name", f->name, "run_type",
+                  *suffix ? "aggregate" : "iteration", "repetitions", (json_int_t)f->repetitions, "threads", 1,
+                  "iterations", iterations, "real_time", time, "cpu_time", time, "time_unit", f->style.time_unit);
+    if (json_array_append_new(f->entries, entry) != 0 || json_object_update(entry, more) != 0)
+        return KLAB_OUT_OF_MEMORY;
+    return klab_ok();
+}
+
+static klab_status add_aggregates(const family *f, double *times) {
+    const double count = (double)f->repetitions;
+    double mean = 0;
+    double variance = 0;
+    for (size_t i = 0; i < f->repetitions; i++)
+        mean += times[i] / count;
+    for (size_t i = 0; i < f->repetitions; i++)
+        variance += (times[i] - mean) * (times[i] - mean) / (count - 1);
+    klab_sort(times, f->repetitions);
+    const struct {
+        const char *name, *unit;
+        double value;
+    } aggregates[] = {{"mean", "time", mean},
+                      {"median", "time", klab_quantile(times, f->repetitions, 0.5)},
+                      {"stddev", "time", sqrt(variance)},
+                      {"cv", "percentage", sqrt(variance) / mean}};
+    for (size_t i = 0; i < KLAB_LENGTH(aggregates); i++)
+        KLAB_TRY(add_entry(
+            f, aggregates[i].name, (json_int_t)f->repetitions, aggregates[i].value,
+            json_pack("{ss ss}", "aggregate_name", aggregates[i].name, "aggregate_unit", aggregates[i].unit)));
+    return klab_ok();
+}
+
+static klab_status add_family(const family *f, const json_t *repetitions, double *times) {
+    for (size_t i = 0; i < f->repetitions; i++) {
+        const double ns = json_real_value(json_array_get(json_array_get(repetitions, i), 0));
+        const json_int_t samples = json_integer_value(json_array_get(json_array_get(repetitions, i), 1));
+        times[i] = ns / klab_time_unit_ns(f->style.time_unit);
+        if (!f->style.aggregates_only || f->repetitions == 1)
+            KLAB_TRY(add_entry(f, "", samples, times[i],
+                               json_pack("{sI so so}", "repetition_index", (json_int_t)i, "bytes_per_second",
+                                         klab_json_number(1e9 * f->bytes / ns), "items_per_second",
+                                         klab_json_number(1e9 * f->items / ns))));
+    }
+    return f->repetitions > 1 ? add_aggregates(f, times) : klab_ok();
+}
+
+static klab_status add_row(family f, const klab_table *results, size_t row, const json_t *index) {
+    KLAB_LOCAL_TEXT(name);
+    klab_key_name(klab_key_of_row(results, row), &name);
+    const json_t *repetitions = json_object_get(index, klab_text_get(&name));
+    f.name = klab_text_get(&name);
+    f.repetitions = json_array_size(repetitions);
+    f.items = klab_table_number(results, row, "items");
+    f.bytes = klab_table_number(results, row, "bytes");
+    if (f.repetitions == 0)
+        return KLAB_FAIL(KLAB_INVALID, "the stored samples of %s are missing", f.name);
+    double *times = calloc(f.repetitions, sizeof *times);
+    const klab_status status = times ? add_family(&f, repetitions, times) : KLAB_OUT_OF_MEMORY;
+    free(times);
+    return status;
+}
+
+static klab_status start_document(const json_t *manifest, const klab_words *extra, json_t **document) {
+    char *machine = NULL;
+    KLAB_TRY(klab_gbench_context(&machine));
+    *document = json_loads(machine, 0, NULL);
+    free(machine);
+    if (!*document)
+        *document = json_pack("{s{} s[]}", "context", "benchmarks");
+    json_t *context = json_object_get(*document, "context");
+    const json_t *devices = json_object_get(manifest, "devices");
+    KLAB_TRY(klab_json_put(context, "date", json_string(klab_json_text(manifest, "date"))));
+    KLAB_TRY(klab_json_put(context, "commit", json_string(klab_json_text(manifest, "commit"))));
+    KLAB_TRY(klab_json_put(context, "gpu", json_string(klab_json_text(json_object_get(devices, "cuda"), "name"))));
+    /* Google Benchmark does no timing here, so it is klab's build that matters. */
+    KLAB_TRY(klab_json_put(context, "library_build_type",
+                           json_string(klab_json_text(json_object_get(manifest, "build"), "type"))));
+    for (size_t i = 0; extra && i < extra->count; i++) {
+        KLAB_LOCAL_TEXT(pair);
+        klab_text_add_printable(&pair, extra->at[i]);
+        char *equals = pair.data ? strchr(pair.data, '=') : NULL;
+        if (equals) {
+            *equals = '\0';
+            KLAB_TRY(klab_json_put(context, pair.data, json_string(equals + 1)));
+        }
+    }
+    return klab_ok();
+}
+
+klab_status klab_benchmark_json(const klab_table *results, const klab_table *samples, const json_t *manifest,
+                                klab_benchmark_style style, json_t **document) {
+    KLAB_LOCAL_JSON(index, json_object());
+    KLAB_TRY(index_samples(samples, index));
+    KLAB_TRY(start_document(manifest, style.context, document));
+    family f = {.entries = json_object_get(*document, "benchmarks"), .style = style};
+    for (size_t row = 0; row < results->rows; row++) {
+        if (isnan(klab_table_number(results, row, "median_ns")))
+            continue;
+        KLAB_TRY(add_row(f, results, row, index));
+        f.index++;
+    }
+    return klab_ok();
+}
+
+static double number_in(const json_t *entry, const char *key) {
+    const json_t *value = json_object_get(entry, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+void klab_benchmark_csv(const json_t *document, klab_text *text) {
+    const json_t *entries = json_object_get(document, "benchmarks");
+    klab_text_add(text, "name,iterations,real_time,cpu_time,time_unit,bytes_per_second,items_per_second,label,"
+                        "error_occurred,error_message\r\n");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        klab_csv_text(text, klab_json_text(entry, "name"));
+        klab_csv_number(text, number_in(entry, "iterations"), 15);
+        klab_csv_number(text, number_in(entry, "real_time"), 15);
+        klab_csv_number(text, number_in(entry, "cpu_time"), 15);
+        klab_csv_text(text, klab_json_text(entry, "time_unit"));
+        klab_csv_number(text, number_in(entry, "bytes_per_second"), 6);
+        klab_csv_number(text, number_in(entry, "items_per_second"), 6);
+        klab_text_add(text, ",,\r\n");
+    }
+}
+
+void klab_benchmark_console(const json_t *document, klab_text *text) {
+    const json_t *entries = json_object_get(document, "benchmarks");
+    size_t width = strlen("Benchmark");
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        width = klab_max(width, strlen(klab_json_text(json_array_get(entries, i), "name")));
+    klab_text_add(text, "%-*s %18s %10s\n", (int)width, "Benchmark", "Time", "Iterations");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        const bool is_share = strcmp(klab_json_text(entry, "aggregate_unit"), "percentage") == 0;
+        klab_text_add(text, "%-*s %15.9g %-2s %10.0f\n", (int)width, klab_json_text(entry, "name"),
+                      number_in(entry, "real_time") * (is_share ? 100 : 1),
+                      is_share ? "%" : klab_json_text(entry, "time_unit"), number_in(entry, "iterations"));
+    }
+}

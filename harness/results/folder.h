@@ -1,0 +1,33 @@
+/* A run's folder. Rows are on disk as each point ends, and only one run writes a folder at a time. */
+#ifndef KLAB_HARNESS_FOLDER_H
+#define KLAB_HARNESS_FOLDER_H
+
+#include "base/io/table.h"
+#include "harness/results/json.h"
+
+#define KLAB_RESULTS_FILE "results.csv"
+#define KLAB_SAMPLES_FILE "samples.csv"
+#define KLAB_MANIFEST_FILE "run.json"
+#define KLAB_BENCHMARK_FILE "benchmark.json"
+
+typedef enum klab_folder_mode { KLAB_FOLDER_NEW, KLAB_FOLDER_OVERWRITE, KLAB_FOLDER_RESUME } klab_folder_mode;
+
+/* Start from {0}. */
+typedef struct klab_folder {
+    klab_text path;
+    bool is_locked;
+    int lock;
+} klab_folder;
+
+/* With `path` NULL, a new folder named for the time, under $KLAB_RUNS or ./klab-runs. On resuming, `*manifest` is
+ * replaced by the stored one, once that is known to come from the same build and devices. */
+klab_status klab_folder_open(klab_folder *folder, const char *path, klab_folder_mode mode, json_t **manifest);
+void klab_folder_close(klab_folder *folder);
+
+/* The samples go first, so that a row on disk always has its samples. */
+klab_status klab_folder_add_point(const klab_folder *folder, const klab_text *row, const klab_text *sample_rows);
+
+klab_status klab_folder_write_json(const klab_folder *folder, const char *name, const json_t *value);
+klab_status klab_folder_read_table(const klab_folder *folder, const char *name, klab_table *table);
+
+#endif

@@ -1,0 +1,37 @@
+#include "harness/results/json.h"
+
+#include <math.h>
+
+json_t *klab_json_string(const char *text) {
+    json_t *exact = json_string(text);
+    if (exact)
+        return exact;
+    KLAB_LOCAL_TEXT(printable);
+    klab_text_add_printable(&printable, text);
+    return json_string(klab_text_get(&printable));
+}
+
+json_t *klab_json_number(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+klab_status klab_json_put(json_t *object, const char *key, json_t *value) {
+    return json_object_set_new_nocheck(object, key, value) == 0 ? klab_ok() : KLAB_OUT_OF_MEMORY;
+}
+
+const char *klab_json_text(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static int append(const char *bytes, size_t count, void *text) {
+    klab_text_add_bytes(text, bytes, count);
+    return 0;
+}
+
+klab_status klab_json_format(const json_t *value, klab_text *text) {
+    if (!value || json_dump_callback(value, append, text, JSON_INDENT(1) | JSON_REAL_PRECISION(15)) != 0)
+        return KLAB_OUT_OF_MEMORY;
+    klab_text_add(text, "\n");
+    return klab_text_status(text);
+}

@@ -1,0 +1,29 @@
+/* Jansson, as the harness uses it. Its objects also serve as hash tables. */
+#ifndef KLAB_HARNESS_JSON_H
+#define KLAB_HARNESS_JSON_H
+
+#include <jansson.h>
+
+#include "base/io/text.h"
+
+static inline void klab_json_release(json_t **value) {
+    json_decref(*value);
+}
+
+#define KLAB_LOCAL_JSON(name, value) KLAB_SCOPED(klab_json_release) json_t *name = (value)
+
+/* Any bytes: what is not UTF-8 becomes '?'. */
+json_t *klab_json_string(const char *text);
+
+/* null unless finite. */
+json_t *klab_json_number(double value);
+
+/* Takes `value`. The key may be any bytes. */
+klab_status klab_json_put(json_t *object, const char *key, json_t *value);
+
+/* "" where there is no such string. */
+const char *klab_json_text(const json_t *object, const char *key);
+
+klab_status klab_json_format(const json_t *value, klab_text *text);
+
+#endif

@@ -1,0 +1,58 @@
+/* What the worker finds out about one repetition of a point. Numbers that it could not measure are NaN. */
+#ifndef KLAB_HARNESS_OUTCOME_H
+#define KLAB_HARNESS_OUTCOME_H
+
+#include "harness/timing/rig.h"
+#include "harness/timing/stopping.h"
+
+/* From best to worst. */
+typedef enum klab_grade {
+    KLAB_PASSED,
+    KLAB_UNCHECKED,
+    KLAB_SKIPPED,
+    KLAB_WRONG,
+    KLAB_CRASHED,
+    KLAB_GRADE_COUNT
+} klab_grade;
+
+/* Bits of the `flags` column. */
+enum {
+    KLAB_FLAG_NOT_CONVERGED = 1 << 0,
+    KLAB_FLAG_UNGATED = 1 << 1,
+    KLAB_FLAG_THROTTLED = 1 << 2,
+    KLAB_FLAG_SHARED_GPU = 1 << 3,
+    KLAB_FLAG_PROFILED = 1 << 4,
+    KLAB_FLAG_SELF_CHECKED = 1 << 5,
+    KLAB_FLAG_OVER_LIMIT = 1 << 6,
+};
+
+typedef struct klab_outcome {
+    klab_grade grade;
+    unsigned flags;
+    char reason[512], chosen[192], checked_by[96];
+
+    bool has_input;
+    uint64_t input_hash;
+    double scale, items, bytes, flops, ratio;
+    bool is_mostly_read, is_fp64;
+
+    double error, tolerance;
+    double setup_ns, sm_clock_mhz;
+    klab_resources resources;
+
+    size_t sample_count;
+    double samples[KLAB_MAX_SAMPLES]; /* Nanoseconds, in the order taken. */
+} klab_outcome;
+
+static inline void klab_outcome_clear(klab_outcome *outcome) {
+    memset(outcome, 0, sizeof *outcome);
+    outcome->scale = outcome->items = outcome->bytes = outcome->flops = outcome->ratio = NAN;
+    outcome->error = outcome->tolerance = outcome->setup_ns = outcome->sm_clock_mhz = NAN;
+    outcome->resources = (klab_resources){NAN, NAN, NAN, NAN, ""};
+}
+
+static inline bool klab_has_time(klab_grade grade) {
+    return grade <= KLAB_UNCHECKED;
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* A point's repetitions, gathered into its row of results.csv and its rows of samples.csv. */
+#ifndef KLAB_HARNESS_RECORD_H
+#define KLAB_HARNESS_RECORD_H
+
+#include "harness/results/limits.h"
+#include "harness/sweep/schedule.h"
+
+extern const char KLAB_RESULTS_HEADER[], KLAB_SAMPLES_HEADER[];
+
+/* Start from {0}. */
+typedef struct klab_record {
+    klab_outcome *outcome; /* The worst repetition's, with the flags of all. NULL before the first. */
+    int repetitions;
+    double *samples; /* Of all repetitions, sorted. */
+    size_t sample_count, sample_capacity;
+    double clock_sum;
+    klab_text sample_rows;
+} klab_record;
+
+klab_status klab_record_add(klab_record *record, const klab_point *point, const klab_outcome *outcome);
+void klab_record_free(klab_record *record);
+
+/* NaN for a point that has no time. */
+double klab_record_median_ns(const klab_record *record);
+
+/* What is the same for all of a back end's rows in a run. */
+typedef struct klab_provenance {
+    const char *device, *commit, *date;
+} klab_provenance;
+
+void klab_record_row(const klab_record *record, const klab_point *point, const klab_ceilings *ceilings,
+                     klab_provenance provenance, klab_text *row);
+
+/* As in the `status` column. */
+const char *klab_grade_name(klab_grade grade);
+
+#endif

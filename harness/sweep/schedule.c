@@ -1,0 +1,206 @@
+#include "harness/sweep/schedule.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <klab/gbench.h>
+
+#include "harness/cases/layout.h"
+#include "harness/results/json.h"
+#include "harness/sweep/cross.h"
+#include "harness/sweep/points.h"
+
+typedef struct builder {
+    klab_schedule *schedule;
+    const klab_selection *selection;
+    json_t *seen; /* From each problem's key to its full parameters. */
+    klab_scheduled_problem problem;
+    bool one_shape;
+} builder;
+
+/* Only a problem that is invalid stops the run. One that is too large for this machine is for the worker to skip. */
+static klab_status check_problem(const klab_entry *entry, const char *full, const char *params) {
+    KLAB_SCOPED(klab_problem_close) klab_problem problem = {0};
+    klab_layout layout;
+    KLAB_TRY(klab_problem_open(&problem, entry, full));
+    const klab_status status = klab_layout_describe(&layout, &problem);
+    return status.code == KLAB_INVALID ? KLAB_FAIL(KLAB_INVALID, "%s%s%s", params, *params ? ": " : "", status.message)
+                                       : klab_ok();
+}
+
+static klab_status intern_params(builder *b, const char *const *values, klab_params_form form, const char **params) {
+    KLAB_LOCAL_TEXT(text);
+    KLAB_TRY(klab_params_format(b->problem.entry, values, form, &text));
+    return klab_schedule_intern(b->schedule, &text, params);
+}
+
+static klab_status add_problem(void *context, const char *const *values) {
+    builder *b = context;
+    klab_scheduled_problem *problem = &b->problem;
+    KLAB_TRY(intern_params(b, values, KLAB_PARAMS_FULL, &problem->full));
+    KLAB_TRY(intern_params(b, values, KLAB_PARAMS_KEY, &problem->params));
+    KLAB_TRY(intern_params(b, values, KLAB_PARAMS_SERIES, &problem->series));
+    if (json_object_get(b->seen, problem->params)) {
+        if (strcmp(klab_json_text(b->seen, problem->params), problem->full) == 0)
+            return klab_ok();
+        return KLAB_FAIL(KLAB_INVALID, "two inputs would both be recorded as '%s'; give the files different names",
+                         problem->params);
+    }
+    KLAB_TRY(klab_json_put(b->seen, problem->params, json_string_nocheck(problem->full)));
+    KLAB_TRY(check_problem(problem->entry, problem->full, problem->params));
+    return klab_add_points(b->schedule, *problem, b->selection, b->one_shape);
+}
+
+static klab_status add_sweeps(builder *b) {
+    const klab_entry *entry = b->problem.entry;
+    unsigned suites = b->selection->suites ? b->selection->suites : KLAB_DEFAULT;
+    suites |= suites & KLAB_FULL ? KLAB_DEFAULT : 0;
+    b->one_shape = suites == KLAB_QUICK;
+    if (entry->sweep_count == 0)
+        return klab_cross(entry, &b->selection->axes, "", add_problem, b);
+    for (const klab_sweep *sweep = entry->sweeps; sweep < entry->sweeps + entry->sweep_count; sweep++)
+        if (sweep->suites & suites && (!sweep->backend || sweep->backend == b->problem.backend))
+            KLAB_TRY(klab_cross(entry, &b->selection->axes, sweep->axes, add_problem, b));
+    return klab_ok();
+}
+
+static bool has_variant(const klab_entry *entry, const klab_selection *selection, klab_backend backend) {
+    for (size_t i = 0; i < entry->variant_count; i++)
+        if (klab_selects_variant(selection, &entry->variants[i], backend))
+            return true;
+    return false;
+}
+
+static klab_status add_case(klab_schedule *schedule, const klab_entry *entry, const klab_selection *selection,
+                            unsigned backends) {
+    for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU; backend++) {
+        if (!(backends & backend) || !has_variant(entry, selection, backend))
+            continue;
+        KLAB_LOCAL_JSON(seen, json_object());
+        builder b = {schedule, selection, seen, {.entry = entry, .backend = backend, .hot = selection->hot}, false};
+        const klab_status status = add_sweeps(&b);
+        if (klab_failed(status))
+            return KLAB_FAIL(status.code, "%s: %s", entry->spec.name, status.message);
+    }
+    return klab_ok();
+}
+
+/* By default a case runs on the GPU if it can, and on the CPU otherwise. */
+static unsigned backends_for(const klab_entry *entry, const klab_selection *selection, bool has_gpu) {
+    if (selection->backends)
+        return selection->backends;
+    return has_gpu && has_variant(entry, selection, KLAB_CUDA) ? KLAB_CUDA : KLAB_CPU;
+}
+
+void klab_schedule_keep(klab_schedule *schedule, const bool *keep) {
+    size_t kept = 0;
+    for (size_t i = 0; i < schedule->count; i++)
+        if (keep[i])
+            schedule->points[kept++] = schedule->points[i];
+    schedule->count = kept;
+}
+
+size_t klab_schedule_problem_end(const klab_schedule *schedule, size_t first) {
+    size_t end = first;
+    while (end < schedule->count && schedule->points[end].problem.full == schedule->points[first].problem.full)
+        end++;
+    return end;
+}
+
+unsigned klab_schedule_backends(const klab_schedule *schedule) {
+    unsigned backends = 0;
+    for (size_t i = 0; i < schedule->count; i++)
+        backends |= schedule->points[i].problem.backend;
+    return backends;
+}
+
+/* Drops the points that the filter does not match, and any that was asked for twice. */
+static klab_status apply_filter(klab_schedule *schedule, const char *filter) {
+    KLAB_SCOPED(klab_free_pointer) const char **names = calloc(schedule->count + 1, sizeof *names);
+    KLAB_SCOPED(klab_free_pointer) bool *keep = calloc(schedule->count + 1, sizeof *keep);
+    KLAB_LOCAL_JSON(seen, json_object());
+    if (!names || !keep)
+        return KLAB_OUT_OF_MEMORY;
+    for (size_t i = 0; i < schedule->count; i++)
+        names[i] = schedule->points[i].name;
+    if (filter)
+        KLAB_TRY(klab_gbench_match(filter, names, schedule->count, keep));
+    for (size_t i = 0; i < schedule->count; i++) {
+        keep[i] = (keep[i] || !filter) && !json_object_get(seen, names[i]);
+        KLAB_TRY(klab_json_put(seen, names[i], json_true()));
+    }
+    const char *example = names[0];
+    klab_schedule_keep(schedule, keep);
+    if (schedule->count == 0 && filter)
+        return KLAB_FAIL(KLAB_INVALID, "--benchmark_filter='%s' matches no point; their names look like %s", filter,
+                         example);
+    return klab_ok();
+}
+
+static void apply_shard(klab_schedule *schedule, const klab_selection *selection) {
+    size_t kept = 0;
+    for (size_t first = 0, end = 0, problem = 0; first < schedule->count; first = end, problem++) {
+        end = klab_schedule_problem_end(schedule, first);
+        for (size_t i = first; i < end && problem % selection->shards == selection->shard; i++)
+            schedule->points[kept++] = schedule->points[i];
+    }
+    schedule->count = kept;
+}
+
+/* Puts the ceilings, at their own sizes and shapes, in front of the points that are there. */
+static klab_status prepend_ceilings(klab_schedule *schedule, const klab_catalog *catalog) {
+    const klab_selection standard = {0};
+    const unsigned backends = klab_schedule_backends(schedule);
+    const size_t others = schedule->count;
+    for (size_t i = 0; i < catalog->count; i++)
+        if (catalog->entries[i].is_ceiling)
+            KLAB_TRY(add_case(schedule, &catalog->entries[i], &standard, backends));
+    const size_t ceilings = schedule->count - others;
+    klab_point *ordered = calloc(schedule->count + 1, sizeof *ordered);
+    if (!ordered)
+        return KLAB_OUT_OF_MEMORY;
+    memcpy(ordered, schedule->points + others, ceilings * sizeof *ordered);
+    memcpy(ordered + ceilings, schedule->points, others * sizeof *ordered);
+    free(schedule->points);
+    schedule->points = ordered;
+    schedule->capacity = schedule->count;
+    return klab_ok();
+}
+
+/* The selection applies to the ceilings only when it names nothing else. */
+static bool drop_ceilings_unless_alone(const klab_catalog *catalog, bool *chosen) {
+    bool any_other = false;
+    for (size_t i = 0; i < catalog->count; i++)
+        any_other = any_other || (chosen[i] && !catalog->entries[i].is_ceiling);
+    for (size_t i = 0; i < catalog->count && any_other; i++)
+        chosen[i] = chosen[i] && !catalog->entries[i].is_ceiling;
+    return any_other;
+}
+
+klab_status klab_schedule_build(klab_schedule *schedule, const klab_catalog *catalog, const klab_selection *selection,
+                                bool has_gpu, bool with_ceilings) {
+    KLAB_SCOPED(klab_free_pointer) bool *chosen = calloc(catalog->count + 1, sizeof *chosen);
+    if (!chosen)
+        return KLAB_OUT_OF_MEMORY;
+    KLAB_TRY(klab_selection_cases(selection, catalog, chosen));
+    with_ceilings = drop_ceilings_unless_alone(catalog, chosen) && with_ceilings;
+    KLAB_TRY(klab_selection_check_names(selection, catalog, chosen));
+    for (size_t i = 0; i < catalog->count; i++)
+        if (chosen[i])
+            KLAB_TRY(add_case(schedule, &catalog->entries[i], selection,
+                              backends_for(&catalog->entries[i], selection, has_gpu)));
+    if (schedule->count == 0)
+        return KLAB_FAIL(KLAB_INVALID,
+                         "nothing to run: the chosen cases have no such variant, or no problem in this suite, on %s",
+                         has_gpu && selection->backends != KLAB_CPU ? "the GPU" : "the CPU");
+    KLAB_TRY(apply_filter(schedule, selection->filter));
+    if (selection->shards)
+        apply_shard(schedule, selection);
+    return with_ceilings ? prepend_ceilings(schedule, catalog) : klab_ok();
+}
+
+void klab_schedule_free(klab_schedule *schedule) {
+    free(schedule->points);
+    klab_words_free(&schedule->strings);
+    *schedule = (klab_schedule){0};
+}

@@ -1,0 +1,48 @@
+/* A selection, spelt out: every problem and point of a run, in order. Building it touches no device and no file but
+ * the user's inputs, so a mistake is found before anything is lost. */
+#ifndef KLAB_HARNESS_SCHEDULE_H
+#define KLAB_HARNESS_SCHEDULE_H
+
+#include "harness/results/key.h"
+#include "harness/sweep/selection.h"
+
+typedef struct klab_scheduled_problem {
+    const klab_entry *entry;
+    klab_backend backend;
+    bool hot;
+    const char *full, *params, *series; /* The three forms of its parameters. */
+} klab_scheduled_problem;
+
+typedef struct klab_point {
+    klab_scheduled_problem problem;
+    const klab_variant *variant;
+    klab_shape block;
+    int64_t knobs[KLAB_MAX_KNOBS];
+    char block_text[KLAB_SHAPE_TEXT];
+    const char *knob_text, *name;
+} klab_point;
+
+/* Start from {0}. The points of a problem are adjacent, and the ceilings come first. */
+typedef struct klab_schedule {
+    klab_point *points;
+    size_t count, capacity;
+    klab_words strings;
+} klab_schedule;
+
+/* `with_ceilings` adds the ceilings of each back end that is used, whatever the selection. */
+klab_status klab_schedule_build(klab_schedule *schedule, const klab_catalog *catalog, const klab_selection *selection,
+                                bool has_gpu, bool with_ceilings);
+void klab_schedule_free(klab_schedule *schedule);
+
+/* Keeps the points for which keep[i] is set. */
+void klab_schedule_keep(klab_schedule *schedule, const bool *keep);
+
+/* Where the problem that begins at point `first` ends. */
+size_t klab_schedule_problem_end(const klab_schedule *schedule, size_t first);
+
+/* A mask of klab_backend. */
+unsigned klab_schedule_backends(const klab_schedule *schedule);
+
+klab_key klab_point_key(const klab_point *point);
+
+#endif

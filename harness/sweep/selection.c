@@ -1,0 +1,168 @@
+#include "harness/sweep/selection.h"
+
+#include <regex.h>
+#include <string.h>
+
+#include "base/device/numbers.h"
+#include "base/io/names.h"
+#include "base/io/values.h"
+
+enum { AXIS, VARIANT, BLOCK, KNOB, BACKEND, DEVICE, CACHE, SUITE, SHARD, FILTER };
+
+const klab_flag klab_selection_flags[] = {
+    {"--axis", AXIS, "AXIS=V1,V2", "replace an axis's values: n=1000,2^20..2^26  nx=ny=512  data=FILE", 'a'},
+    {"--variant", VARIANT, "V1,V2", "only these variants", 0},
+    {"--block", BLOCK, "32x8,256", "these block shapes, for the variants that take one", 0},
+    {"--knob", KNOB, "NAME=V1,V2", "sweep a knob, for the variants that have it", 0},
+    {"--backend", BACKEND, "cuda|cpu|cuda,cpu", "default: cuda where there is a GPU, else cpu", 0},
+    {"--device", DEVICE, "N", "which GPU (default 0)", 0},
+    {"--cache", CACHE, "cold|hot", "cold, the default, flushes the cache before each sample", 0},
+    {"--suite", SUITE, "S1,S2", "quick, default, targets or full; quick takes one shape a variant", 0},
+    {"--shard", SHARD, "I/N", "only every Nth problem, from the Ith; I counts from 0", 0},
+    {"--benchmark_filter", FILTER, "REGEX", "only the points whose names match; -REGEX excludes them", 0},
+    {0},
+};
+
+/* Sets bit i for each word of `list` that is the ith of `known`. */
+static klab_status take_bits(const char *kind, const char *known_list, const char *list, unsigned *bits) {
+    KLAB_LOCAL_WORDS(known);
+    KLAB_LOCAL_WORDS(words);
+    KLAB_TRY(klab_words_split(&known, known_list, ','));
+    KLAB_TRY(klab_words_split(&words, list, ','));
+    for (size_t i = 0; i < words.count; i++) {
+        const ptrdiff_t place = klab_words_find(&known, words.at[i]);
+        if (place < 0)
+            return klab_unknown_name(kind, words.at[i], &known);
+        *bits |= 1U << place;
+    }
+    return klab_ok();
+}
+
+static klab_status take_setting(const char *flag, const char *value, klab_words *settings) {
+    const char *equals = strchr(value, '=');
+    if (!equals || equals == value || equals[1] == '\0')
+        return KLAB_FAIL(KLAB_INVALID, "%s takes NAME=VALUES, not '%s'", flag, value);
+    return klab_words_add(settings, value, strlen(value));
+}
+
+static klab_status take_shard(klab_selection *selection, const char *value) {
+    KLAB_LOCAL_WORDS(parts);
+    int64_t shard = 0;
+    int64_t shards = 0;
+    KLAB_TRY(klab_words_split(&parts, value, '/'));
+    if (parts.count != 2)
+        return KLAB_FAIL(KLAB_INVALID, "--shard takes I/N, such as 0/4, not '%s'", value);
+    KLAB_TRY(klab_parse_bounded("the N of --shard I/N", parts.at[1], 1, INT32_MAX, &shards));
+    KLAB_TRY(klab_parse_bounded("the I of --shard I/N", parts.at[0], 0, shards - 1, &shard));
+    selection->shard = (size_t)shard;
+    selection->shards = (size_t)shards;
+    return klab_ok();
+}
+
+klab_status klab_selection_take(klab_selection *selection, int id, const char *value) {
+    int64_t number = 0;
+    switch (id) {
+    case AXIS:
+        return take_setting("-a", value, &selection->axes);
+    case KNOB:
+        return take_setting("--knob", value, &selection->knobs);
+    case VARIANT:
+        return klab_words_split(&selection->variants, value, ',');
+    case BLOCK:
+        return klab_shapes_parse(value, &selection->blocks);
+    case BACKEND:
+        return take_bits("back end", "cuda,cpu", value, &selection->backends);
+    case SUITE:
+        return take_bits("suite", "quick,default,targets,full", value, &selection->suites);
+    case SHARD:
+        return take_shard(selection, value);
+    case DEVICE:
+        KLAB_TRY(klab_parse_bounded("--device", value, 0, 1023, &number));
+        selection->device = (int)number;
+        selection->device_given = true;
+        return klab_ok();
+    case CACHE:
+        selection->hot = strcmp(value, "hot") == 0;
+        if (!selection->hot && strcmp(value, "cold") != 0)
+            return KLAB_FAIL(KLAB_INVALID, "--cache is cold or hot, not '%s'", value);
+        return klab_ok();
+    case FILTER:
+        selection->filter = value;
+        return klab_ok();
+    default:
+        if (selection->regex)
+            return KLAB_FAIL(KLAB_INVALID,
+                             "'%s' follows the case pattern '%s'; join patterns with |, and give axes with -a", value,
+                             selection->regex);
+        selection->regex = value;
+        return klab_ok();
+    }
+}
+
+void klab_selection_free(klab_selection *selection) {
+    klab_words_free(&selection->axes);
+    klab_words_free(&selection->knobs);
+    klab_words_free(&selection->variants);
+}
+
+klab_status klab_selection_cases(const klab_selection *selection, const klab_catalog *catalog, bool *chosen) {
+    const char *pattern = selection->regex ? selection->regex : "^";
+    regex_t regex;
+    const int error = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
+    bool any = false;
+    for (size_t i = 0; i < catalog->count; i++) {
+        const char *name = catalog->entries[i].spec.name;
+        chosen[i] = strcmp(name, pattern) == 0 || (!error && regexec(&regex, name, 0, NULL, 0) == 0);
+        any = any || chosen[i];
+    }
+    if (!error)
+        regfree(&regex);
+    if (any)
+        return klab_ok();
+    if (error) {
+        char cause[128];
+        regerror(error, &regex, cause, sizeof cause);
+        return KLAB_FAIL(KLAB_INVALID, "'%s' is not a regular expression: %s", pattern, cause);
+    }
+    KLAB_LOCAL_WORDS(known);
+    for (size_t i = 0; i < catalog->count; i++)
+        KLAB_TRY(klab_names_add(&known, catalog->entries[i].spec.name));
+    return klab_unknown_name("case that matches", pattern, &known);
+}
+
+static klab_status collect_names(const klab_entry *entry, klab_words *axes, klab_words *variants, klab_words *knobs,
+                                 const klab_words *wanted_variants) {
+    for (size_t i = 0; i < entry->axis_count; i++)
+        KLAB_TRY(klab_names_add(axes, entry->axes[i].name));
+    for (const klab_variant *variant = entry->variants; variant < entry->variants + entry->variant_count; variant++) {
+        KLAB_TRY(klab_names_add(variants, variant->name));
+        if (wanted_variants->count == 0 || klab_words_find(wanted_variants, variant->name) >= 0)
+            for (size_t i = 0; i < klab_variant_knob_count(variant); i++)
+                KLAB_TRY(klab_names_add(knobs, variant->knobs[i].name));
+    }
+    return klab_ok();
+}
+
+/* `stop` ends each name. */
+static klab_status require_known(const char *kind, const klab_words *given, const char *stop, const klab_words *known) {
+    for (size_t i = 0; i < given->count; i++) {
+        KLAB_LOCAL_TEXT(name);
+        klab_text_add_bytes(&name, given->at[i], strcspn(given->at[i], stop));
+        if (klab_words_find(known, klab_text_get(&name)) < 0)
+            return klab_unknown_name(kind, klab_text_get(&name), known);
+    }
+    return klab_ok();
+}
+
+klab_status klab_selection_check_names(const klab_selection *selection, const klab_catalog *catalog,
+                                       const bool *chosen) {
+    KLAB_LOCAL_WORDS(axes);
+    KLAB_LOCAL_WORDS(variants);
+    KLAB_LOCAL_WORDS(knobs);
+    for (size_t i = 0; i < catalog->count; i++)
+        if (chosen[i])
+            KLAB_TRY(collect_names(&catalog->entries[i], &axes, &variants, &knobs, &selection->variants));
+    KLAB_TRY(require_known("axis", &selection->axes, "=", &axes));
+    KLAB_TRY(require_known("variant", &selection->variants, "", &variants));
+    return require_known("knob", &selection->knobs, "=", &knobs);
+}

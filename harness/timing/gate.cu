@@ -1,0 +1,33 @@
+#include "harness/timing/gate.h"
+
+#include "base/device/launch.cuh"
+
+namespace {
+
+/* The host may be waiting for the stream that the gate holds: in a variant that synchronises, a lazy module load, or
+ * a full launch queue. Queueing 256 launches takes about a millisecond, so this is far beyond any honest wait. */
+constexpr uint64_t TIME_OUT_NS = 200000000;
+
+__device__ uint64_t nanoseconds() {
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
+__global__ void klab_gate_kernel(klab_gate *gate) {
+    const uint64_t deadline = nanoseconds() + TIME_OUT_NS;
+    while (!gate->is_open) {
+        if (nanoseconds() > deadline) {
+            gate->timed_out = 1;
+            return;
+        }
+    }
+}
+
+} // namespace
+
+klab_status klab_gate_close(klab_gate *gate, klab_stream stream) {
+    gate->is_open = 0;
+    gate->timed_out = 0;
+    return make_launch("klab_gate_kernel", klab_gate_kernel, line_of(1), line_of(1)).start(stream, gate);
+}

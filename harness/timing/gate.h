@@ -1,0 +1,23 @@
+/* The gate: a kernel that holds a stream while the host queues work behind it. The work then runs back to back, and
+ * the time that the host took to queue it is not measured. */
+#ifndef KLAB_HARNESS_GATE_H
+#define KLAB_HARNESS_GATE_H
+
+#include <klab/device.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Lives in host memory that the GPU can see. */
+typedef struct klab_gate {
+    volatile int is_open, timed_out;
+} klab_gate;
+
+/* Set `is_open` to let the stream go on. */
+klab_status klab_gate_close(klab_gate *gate, klab_stream stream);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,17 @@
+/* A planned launch's registers, memory and theoretical occupancy, and what limits that. */
+#ifndef KLAB_HARNESS_OCCUPANCY_H
+#define KLAB_HARNESS_OCCUPANCY_H
+
+#include "harness/timing/rig.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Leaves alone the fields that it cannot find out. */
+void klab_cuda_resources(const klab_rig *rig, const klab_launch *launch, klab_resources *resources);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

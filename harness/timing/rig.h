@@ -1,0 +1,68 @@
+/* The rig: what checking and timing need from a back end, beyond memory and a stream. */
+#ifndef KLAB_HARNESS_RIG_H
+#define KLAB_HARNESS_RIG_H
+
+#include "harness/check/elements.h"
+
+/* Of a planned launch. NaN where it is not known. */
+typedef struct klab_resources {
+    double registers, shared_bytes, local_bytes, occupancy_pct;
+    char limiter[48];
+} klab_resources;
+
+/* What else may have moved a timing. */
+typedef struct klab_conditions {
+    double sm_clock_mhz; /* NaN if it is not known. */
+    bool throttled, shared;
+} klab_conditions;
+
+typedef struct klab_rig klab_rig;
+
+typedef struct klab_rig_calls {
+    klab_status (*open)(klab_rig *rig);
+    void (*close)(klab_rig *rig);
+
+    /* Enqueues the eviction of everything from the cache. */
+    klab_status (*flush)(klab_rig *rig);
+
+    /* `start` and `stop` enqueue; `elapsed` waits for the stop. */
+    klab_status (*start)(klab_rig *rig);
+    klab_status (*stop)(klab_rig *rig);
+    klab_status (*elapsed)(klab_rig *rig, double *ns);
+
+    /* In the order of the rig's stream. */
+    klab_status (*compare)(klab_rig *rig, const klab_comparison *comparison, klab_difference *difference);
+
+    /* Waits for every stream. */
+    klab_status (*wait_all)(klab_rig *rig);
+
+    /* The rest are NULL on the CPU. */
+
+    /* Holds the stream until `gate_open`, or until a time-out, which `gate_timed_out` reports after a wait. */
+    klab_status (*gate_close)(klab_rig *rig);
+    void (*gate_open)(klab_rig *rig);
+    bool (*gate_timed_out)(const klab_rig *rig);
+
+    /* Lets the device read and write host memory in place. */
+    klab_status (*map)(void *memory, size_t bytes);
+    void (*unmap)(void *memory);
+
+    void (*resources)(const klab_rig *rig, const klab_launch *launch, klab_resources *resources);
+    klab_conditions (*conditions)(const klab_rig *rig);
+} klab_rig_calls;
+
+struct klab_rig {
+    const klab_rig_calls *calls;
+    klab_device device;
+    char driver[64];
+    klab_stream stream;
+    void *state;
+};
+
+/* Close it even if this fails. */
+klab_status klab_rig_open(klab_rig *rig, klab_backend backend, int index);
+void klab_rig_close(klab_rig *rig);
+
+extern const klab_rig_calls klab_cpu_rig, klab_cuda_rig;
+
+#endif

@@ -1,0 +1,15 @@
+/* Warming up and sampling one attempt. */
+#ifndef KLAB_HARNESS_SAMPLER_H
+#define KLAB_HARNESS_SAMPLER_H
+
+#include "harness/check/attempt.h"
+#include "harness/results/outcome.h"
+
+/* Whether the attempt's runs can wait behind the gate, as far as can be told without trying. */
+bool klab_can_gate(const klab_attempt *attempt);
+
+/* Fills in the outcome's samples, clock and flags. The attempt must have run once already, ungated: the first launch
+ * of a kernel loads its module, which waits for the device. */
+klab_status klab_sample(const klab_attempt *attempt, bool hot, klab_budget budget, klab_outcome *outcome);
+
+#endif

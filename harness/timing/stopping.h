@@ -1,0 +1,32 @@
+/* When to stop warming up and when to stop sampling, as pure functions of the samples and the time spent. */
+#ifndef KLAB_HARNESS_STOPPING_H
+#define KLAB_HARNESS_STOPPING_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { KLAB_MAX_SAMPLES = 2000 };
+
+/* In wall-clock seconds, restoring and flushing included. */
+typedef struct klab_budget {
+    double max_time; /* For sampling. Warming up may take a third as much again. */
+    double min_time, min_warmup;
+    size_t exact_samples; /* Not zero: take just so many. */
+} klab_budget;
+
+void klab_sort(double *values, size_t count);
+
+/* Interpolates between neighbours. */
+double klab_quantile(const double *sorted, size_t count, double fraction);
+
+/* Half the width of the median's 95% interval, over the median; infinite with fewer than 6 samples. It comes from order
+ * statistics, so it assumes nothing about the shape of the distribution. */
+double klab_median_uncertainty(const double *sorted, size_t count);
+
+/* `samples` are in the order taken. */
+bool klab_is_warm(const double *samples, size_t count, double elapsed, klab_budget budget);
+
+bool klab_has_converged(const double *sorted, size_t count);
+bool klab_has_enough(const double *sorted, size_t count, double elapsed, klab_budget budget);
+
+#endif

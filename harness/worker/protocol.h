@@ -1,0 +1,32 @@
+/* What the supervisor asks of its worker. Both are the same executable, so structs cross the socket as they are. */
+#ifndef KLAB_HARNESS_PROTOCOL_H
+#define KLAB_HARNESS_PROTOCOL_H
+
+#include "harness/results/outcome.h"
+
+typedef enum klab_task { KLAB_DESCRIBE_DEVICE, KLAB_CHECK_POINT, KLAB_MEASURE_POINT } klab_task;
+
+enum { KLAB_MAX_PARAMS = 16 << 10 };
+
+typedef struct klab_request {
+    klab_task task;
+    klab_backend backend;
+    int device;
+
+    size_t entry, variant; /* Places in the catalog. */
+    klab_shape block;
+    int64_t knobs[KLAB_MAX_KNOBS];
+    bool hot;
+    klab_budget budget;
+    char name[512];
+    char params[KLAB_MAX_PARAMS]; /* KLAB_PARAMS_FULL. */
+} klab_request;
+
+typedef struct klab_reply {
+    klab_status status; /* Of opening the device. */
+    klab_device device;
+    char driver[64];
+    klab_outcome outcome;
+} klab_reply;
+
+#endif

@@ -1,0 +1,184 @@
+/* The benchmark harness. Describe a case, hand it to klab_main, and get every `klab` command for it.
+ *
+ * Structs here begin with their size and only ever grow. A field left at zero means its default. */
+#ifndef KLAB_KLAB_H
+#define KLAB_KLAB_H
+
+#include <klab/variant.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Axes ----
+ *
+ * A case keeps its parameters in a struct of its own, the problem. Each axis is a member of that struct, which the
+ * harness fills in, and takes the member's name. */
+
+typedef enum klab_axis_kind {
+    KLAB_INTEGER = 0, /* Any integer member. */
+    KLAB_REAL,        /* A float or a double. */
+    KLAB_CHOICE,      /* An int or an enum: the position of the value in `choices`. */
+    KLAB_DATA         /* A const char *: one of `choices`, or the path of a file. */
+} klab_axis_kind;
+
+typedef struct klab_axis {
+    size_t size;
+    const char *name;
+    klab_axis_kind kind;
+    size_t offset, width;
+    bool is_signed;
+    const char *choices; /* "rk4,euler" */
+    const char *values;  /* Unless a sweep or -a says otherwise: "1000,2^20..2^26". Default: the first choice. */
+    bool scales;         /* Plots run along this axis. Default: the first integer axis does. */
+    bool added_later;    /* Left out of `params` at its first value, so that older results still join. */
+} klab_axis;
+
+/* After the struct and its member come more fields of klab_axis: KLAB_INT_AXIS(problem, n, .values = "2^20"). */
+#define KLAB_INT_AXIS(type, member, ...)                                                                               \
+    KLAB_AXIS(type, member, KLAB_INTEGER, .is_signed = (__typeof__(((type *)0)->member))-1 < 1, __VA_ARGS__)
+#define KLAB_REAL_AXIS(type, member, ...) KLAB_AXIS(type, member, KLAB_REAL, __VA_ARGS__)
+#define KLAB_CHOICE_AXIS(type, member, ...) KLAB_AXIS(type, member, KLAB_CHOICE, __VA_ARGS__)
+#define KLAB_DATA_AXIS(type, member, ...) KLAB_AXIS(type, member, KLAB_DATA, __VA_ARGS__)
+#define KLAB_AXIS(type, member, axis_kind, ...)                                                                        \
+    {                                                                                                                  \
+        .size = sizeof(klab_axis), .name = #member, .kind = (axis_kind), .offset = offsetof(type, member),             \
+        .width = sizeof(((type *)0)->member), __VA_ARGS__                                                              \
+    }
+
+/* ---- Suites ---- */
+
+enum { KLAB_QUICK = 1, KLAB_DEFAULT = 2, KLAB_TARGETS = 4, KLAB_FULL = 8 /* Also runs the default suite's sweeps. */ };
+
+/* Problems for some suites on one back end, or on both: the cross product of "nx=ny=2^7..2^13 steps=1,24". */
+typedef struct klab_sweep {
+    size_t size;
+    unsigned suites;
+    klab_backend backend;
+    const char *axes;
+} klab_sweep;
+
+#define KLAB_SWEEP(suites, backend, axes)                                                                              \
+    { sizeof(klab_sweep), (suites), (backend), (axes) }
+
+/* ---- Buffers and work ---- */
+
+typedef enum klab_type {
+    KLAB_F64 = 0,
+    KLAB_F32,
+    KLAB_F16,
+    KLAB_BF16,
+    KLAB_I8,
+    KLAB_I16,
+    KLAB_I32,
+    KLAB_I64,
+    KLAB_U8,
+    KLAB_U16,
+    KLAB_U32,
+    KLAB_U64,
+    KLAB_BYTES = KLAB_U8
+} klab_type;
+
+typedef enum klab_role { KLAB_IN = 0, KLAB_OUT, KLAB_INOUT, KLAB_SCRATCH } klab_role;
+
+typedef enum klab_tolerance_kind { KLAB_EXACT = 0, KLAB_ABSOLUTE, KLAB_RELATIVE, KLAB_ULPS } klab_tolerance_kind;
+
+/* NaN never passes. Where it is a legal value, declare the buffer as unsigned integers, which compares its bits. */
+typedef struct klab_tolerance {
+    klab_tolerance_kind kind;
+    double bound;
+    double floor; /* KLAB_RELATIVE divides by the expected magnitude, or by this if it is larger. */
+} klab_tolerance;
+
+typedef struct klab_buffer {
+    size_t size;
+    const char *name;
+    klab_role role;
+    klab_type type;
+    size_t count;
+    klab_tolerance tolerance;
+    /* For a buffer that is only partly used, such as a compressed stream: a KLAB_U64 buffer whose first element is the
+     * used count. Only that much is compared and counted as traffic, and the row gets a compression ratio. */
+    const struct klab_buffer *length;
+} klab_buffer;
+
+/* What a problem needs and what it amounts to. The counts are the least that any method must do. */
+typedef struct klab_work {
+    size_t size;
+    double items;        /* What the rate counts. Default: the elements of the largest buffer. */
+    double flops;        /* A fused multiply-add is two. */
+    klab_type precision; /* KLAB_F64, or else the flops are held against the FP32 ceiling. */
+    double bytes;        /* Default: each input read once and each output written once. */
+    double scale;        /* The problem's size on a plot's x axis. Default: `items`. */
+} klab_work;
+
+/* Declares the next of call->buffers, for a case's `describe`. The result's fields may be changed. */
+KLAB_API klab_buffer *klab_declare(klab_work *work, const char *name, klab_role role, klab_type type, size_t count);
+
+/* ---- Cases ---- */
+
+typedef struct klab_case {
+    size_t size;
+    const char *name;
+    size_t problem_size;
+    const klab_axis *axes; /* Ends with {0}. */
+
+    /* Pure. KLAB_INVALID stops the run before it starts; any other failure skips the problem. */
+    klab_status (*describe)(const void *problem, klab_work *work);
+
+    /* Computes the expected outputs in host buffers. Without it, rows are timed but `unchecked`. */
+    klab_call_function reference;
+
+    const klab_variant *const *variants; /* Ends with NULL. One named "baseline" sets the speed-up's scale. */
+
+    /* All that follows is optional. */
+    const char *item; /* What an item is called. */
+    const char *about;
+    const klab_sweep *sweeps; /* Ends with {0}. Default: the axes' own values, in every suite. */
+    const void *defaults;     /* The problem before the axes are filled in. Default: zeros. */
+
+    /* Writes the inputs in host buffers. Default: floats uniform in [-1, 1), integers over their whole range. */
+    klab_status (*fill)(const klab_call *call, uint64_t seed);
+
+    /* Overrides a buffer's tolerance for one variant. */
+    void (*tolerate)(const void *problem, const klab_variant *variant, size_t buffer, klab_tolerance *tolerance);
+
+    /* Roughly halves the problem, or returns false. With it, a problem whose reference would take over a second is
+     * checked against a variant that passed the reference on a smaller problem. */
+    bool (*shrink)(void *problem);
+
+    /* Turns a problem that can only be checked loosely into one that can be checked tightly, or returns false.
+     * Each point must pass both. */
+    bool (*shorten)(void *problem);
+} klab_case;
+
+/* Runs the command line on `cases`, which ends with NULL, and returns the exit status. It starts this executable again
+ * as its worker, with the same arguments: `main` should do nothing else that must happen only once. */
+KLAB_API int klab_main(int argc, char **argv, const klab_case *const *cases);
+
+/* Define this as `git describe --always --dirty` to have runs record it. Default: git is asked when a run starts. */
+extern const char klab_build_commit[];
+
+/* ---- For `fill` and `reference` ---- */
+
+/* Elements of any type as doubles. `klab_set` rounds to nearest. */
+KLAB_API double klab_get(klab_type type, const void *buffer, size_t index);
+KLAB_API void klab_set(klab_type type, void *buffer, size_t index, double value);
+
+/* Random bits that depend only on the arguments, so that a fill gives the same input on any number of threads. */
+KLAB_API uint64_t klab_random(uint64_t seed, uint64_t index);
+
+/* Uniform in [low, high); integer types round down. */
+KLAB_API void klab_fill_uniform(klab_type type, void *buffer, size_t count, double low, double high, uint64_t seed);
+
+/* The built-in fields of doubles, as the `choices` of a data axis. */
+#define KLAB_GENERATORS "smooth,noisy,repetitive"
+
+/* A generator's values, or those of a file of raw little-endian doubles, repeated or cut to `count`.
+ * With `count` 0 it only checks that `data` can serve. */
+KLAB_API klab_status klab_fill_data(double *buffer, size_t count, const char *data, uint64_t seed);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

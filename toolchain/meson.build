@@ -1,0 +1,69 @@
+# Finds the CUDA toolkit, and the architectures to build for.
+have_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
+cuda_dep = declare_dependency()
+cuda_archs = []
+cuda_flags = []
+header_stamp = {'harness': [], 'kernels': [], 'tests': []}
+if not have_cuda
+  subdir_done()
+endif
+nvcc = meson.get_compiler('cuda')
+
+cuda_archs = get_option('gpu_arch')
+if cuda_archs == ['auto']
+  cuda_archs = []
+  smi = find_program('nvidia-smi', required: false)
+  if smi.found()
+    query = run_command(smi, '--query-gpu=compute_cap', '--format=csv,noheader', check: false)
+    foreach capability : query.returncode() == 0 ? query.stdout().split() : []
+      arch = capability.replace('.', '')
+      if capability.version_compare('>=7.5') and arch not in cuda_archs
+        cuda_archs += arch
+      endif
+    endforeach
+  endif
+  if cuda_archs.length() == 0
+    cuda_archs = ['75', '90']
+  endif
+endif
+
+# Machine code for each architecture, and its PTX, which the driver compiles for the cards in between and after.
+cuda_flags = ['-lineinfo']
+numbers = []
+foreach given : cuda_archs
+  arch = given.replace('sm_', '').replace('.', '')
+  if not arch.version_compare('>=75')
+    error('gpu_arch takes architectures from 75 on, such as 80,90; not ' + given)
+  endif
+  numbers += arch
+  cuda_flags += ['-gencode=arch=compute_@0@,code=sm_@0@'.format(arch), '-gencode=arch=compute_@0@,code=compute_@0@'.format(arch)]
+endforeach
+cuda_archs = numbers
+# Descriptors name only the fields that they set, and C++ compilers warn of the rest.
+add_project_arguments(cuda_flags, '-Xcompiler=-Wno-missing-field-initializers', language: 'cuda')
+
+# The runtime is linked statically, so that one executable runs with or without a driver.
+toolkit = run_command(find_program('toolkit-folders'), nvcc.cmd_array(), check: true).stdout().strip().split('\n')
+cuda_dep = declare_dependency(
+  compile_args: ['-isystem' + toolkit[0]],
+  dependencies: [
+    cc.find_library('cudart_static', dirs: toolkit[1], static: true),
+    cc.find_library('rt', required: false),
+    cc.find_library('dl', required: false),
+    dependency('threads'),
+  ],
+)
+
+# Older Mesons do not know which headers a .cu file includes, and would time a stale kernel after one is edited. Reading
+# the headers makes a change reconfigure the build, and their hash among the flags makes that recompile.
+if meson.version().version_compare('<1.6')
+  fs = import('fs')
+  foreach folder : header_stamp.keys()
+    headers = run_command('find', '../include', '../base/device', '../' + folder, '-name', '*.h', '-o', '-name', '*.cuh', check: true)
+    stamp = ''
+    foreach header : headers.stdout().strip().split('\n')
+      stamp += fs.read(header) != '' ? fs.hash(header, 'md5').substring(0, 6) : ''
+    endforeach
+    header_stamp += {folder: ['-DKLAB_HEADER_STAMP=' + stamp]}
+  endforeach
+endif
