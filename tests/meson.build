@@ -1,0 +1,44 @@
+cmocka_dep = dependency('cmocka', required: get_option('tests'))
+if not cmocka_dep.found()
+  warning('cmocka is not installed, so there are no tests. ./lab test installs it.')
+  subdir_done()
+endif
+
+test_deps = [cmocka_dep, klab_dep, klab_kernels_dep, io_dep, jansson_dep]
+support = static_library('support', 'support/support.c', include_directories: own_include, dependencies: test_deps)
+test_env = {'KLAB_SOURCE': meson.project_source_root(), 'KLAB_BUILD': meson.project_build_root()}
+
+# The programs that the tests run.
+test_programs = [klab]
+
+# FOLDER/NAME is FOLDER/test_NAME.c. It runs once for each back end that it lists, or just once.
+both = ['cpu', 'cuda']
+tests = {
+  'base/io': [],
+}
+
+foreach path, backends : tests
+  folder = path.split('/')[0]
+  name = path.split('/')[1]
+  program = executable(
+    'test_' + name,
+    folder / 'test_' + name + '.c',
+    include_directories: own_include,
+    link_with: support,
+    dependencies: test_deps,
+    link_language: 'cpp',
+  )
+  # Tests run one at a time: most of them use every core, or the whole GPU.
+  foreach backend : backends.length() > 0 ? backends : ['']
+    test(
+      backend == '' ? name : name + '-' + backend,
+      program,
+      args: backend == '' ? [] : [backend],
+      suite: backend == 'cuda' ? 'gpu' : 'cpu',
+      env: test_env,
+      depends: test_programs,
+      is_parallel: false,
+      timeout: 600,
+    )
+  endforeach
+endforeach
