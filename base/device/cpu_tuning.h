@@ -86,6 +86,14 @@ KLAB_INLINE void klab_stream_fence(void) {
 #endif
 }
 
+/* Asks for the piece of an input that will be needed a few pieces after the one at `in`. The hardware's own prefetcher
+ * stops at each page, and falls behind while a piece is written out. */
+KLAB_INLINE void klab_prefetch_piece(const void *in) {
+    enum { AHEAD_BYTES = 4096 };
+    for (size_t line = 0; line < KLAB_STREAM_PIECE / 8; line++)
+        __builtin_prefetch((const char *)in + AHEAD_BYTES + 64 * line, 0, 2);
+}
+
 /* The end of the piece that starts at value `at` of `out`, so that all later pieces start on a cache line. */
 KLAB_INLINE size_t klab_piece_end(const void *out, size_t at, size_t end) {
     const size_t to_line = klab_values_to_line((const char *)out + 8 * at);

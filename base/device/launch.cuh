@@ -15,7 +15,6 @@ constexpr unsigned WARP = 32;
 constexpr unsigned FULL_WARP = 0xffffffffu;
 constexpr size_t MAX_GRID_X = 0x7fffffff;
 constexpr size_t MAX_GRID_Y = 65535;
-constexpr size_t PLAIN_SHARED_BYTES = 48 << 10; /* What a block gets without opting in to more. */
 
 /* A launch that remembers its kernel's parameter types, so that `start` converts its arguments to them. */
 template <typename... Parameters>

@@ -19,6 +19,7 @@ KLAB_CLONED static void round_part(const klab_call *call, size_t begin, size_t p
     for (size_t end = 0; begin < part_end; begin = end) {
         bitround_word piece[KLAB_STREAM_PIECE];
         end = klab_piece_end(out, begin, part_end);
+        klab_prefetch_piece(in + begin);
         round_values(rule, in + begin, piece, end - begin);
         klab_stream_out(out + begin, piece, end - begin);
     }

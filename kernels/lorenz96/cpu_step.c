@@ -1,13 +1,14 @@
 /* Many Lorenz-96 steps a pass, on CPU threads and vectors.
  *
- *      value     lane 0     lane 1    ...   lane 3      Four stretches are transposed into one cached array, so
- *        0     stretch 0  stretch 1       stretch 3     that a value's neighbours are whole aligned vectors, which a
- * loop 1         |          |               |         carries along in registers. A stretch is a whole short member, 2
- * v          v               v         which takes all its steps at once, or a piece of a long one with a halo that the
- * steps of one pass use up.
+ *      value     lane 0      lane 1     ...    lane 3
+ *        0     stretch 0   stretch 1         stretch 3
+ *        1         |           |                 |
+ *        2         v           v                 v
  *
- * Either way its ends are joined. For a piece that is wrong, and the error stays in the halo.
- * The arithmetic is that of ring.cuh, with the forcing taken out of the stages. */
+ * Four stretches are transposed into one cached array, so that a value's neighbours are whole aligned vectors, which a
+ * loop carries along in registers. A stretch is a whole short member, which takes all its steps at once, or a piece of
+ * a long one with a halo that the steps of one pass use up. Either way its ends are joined. For a piece that is wrong,
+ * and the error stays in the halo. The arithmetic is that of ring.cuh, with the forcing taken out of the stages. */
 #include <omp.h>
 
 #include "base/device/cpu_tuning.h"

@@ -34,6 +34,8 @@ KLAB_CLONED static void compute_part(lorenz_model model, const double *in, doubl
     for (size_t end = 0; begin < part_end; begin = end) {
         double piece[KLAB_STREAM_PIECE];
         end = stream ? klab_piece_end(out, begin, part_end) : klab_min(begin + CACHED_PIECE, part_end);
+        if (stream)
+            klab_prefetch_piece(in + begin);
         member_start = compute_piece(model, in, begin, end, member_start, stream ? piece : out + begin);
         if (stream)
             klab_stream_out(out + begin, piece, end - begin);

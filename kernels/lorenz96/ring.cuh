@@ -7,7 +7,7 @@
  *
  * The forcing is taken out of the stages. With h(Y)[i] = (Y[i+1] - Y[i-2]) Y[i-1] - Y[i], which is two instructions,
  * X + a f(Y) = (X + a F) + a h(Y), and the bracket serves several stages. An RK4 step is then 17 FP64 instructions a
- * value, where the textbook form has 19 and the original's launches 22. */
+ * value, where the textbook form has 19. */
 #ifndef KLAB_LORENZ96_RING_CUH
 #define KLAB_LORENZ96_RING_CUH
 
@@ -53,7 +53,7 @@ class Slice {
     /* Thread `position` of a ring whose values lie in `stage` from `ring_start`. Idle threads pass `active` false. */
     __device__ Slice(const double *stage, unsigned ring_start, RingShape ring, unsigned position, bool active)
         : start(ring_start + position * (V - 1) + min(position, ring.full_threads)),
-          is_short(V > 2 && position >= ring.full_threads), count(active ? V - is_short : 0) {
+          count(active ? V - (position >= ring.full_threads) : 0) {
 #pragma unroll
         for (int i = 0; i < V; i++)
             x[i] = i < count ? stage[staged(start + i)] : 0;
@@ -66,42 +66,54 @@ class Slice {
                 stage[staged(start + i)] = x[i];
     }
 
-    /* `exchange` turns this thread's Ends into its neighbours'. */
+    /* `exchange` turns this thread's Ends into its neighbours'. A ring with no short slice has a loop of its own, which
+     * is spared the selects. */
     template <klab_lorenz96_scheme Scheme, typename Exchange>
-    __device__ void step(const StepWeights &w, Exchange &exchange) {
-        double y[V], sum[V];
-        if constexpr (Scheme == KLAB_LORENZ96_EULER) {
-            stage(x, exchange, [&](int i, double h) { x[i] = fma(w.dt, h, x[i] + w.push); });
-        } else if constexpr (Scheme == KLAB_LORENZ96_SMOOTHED) {
-            /* (X + two Euler steps) / 2 is X + dt (f(X) + f(Y)) / 2, with Y the first of them. */
-            stage(x, exchange, [&](int i, double h) {
-                y[i] = fma(w.dt, h, x[i] + w.push);
-                x[i] = fma(w.half_dt, h, x[i] + w.push);
-            });
-            stage(y, exchange, [&](int i, double h) { x[i] = fma(w.half_dt, h, x[i]); });
+    __device__ void advance(size_t steps, RingShape ring, const StepWeights &weights, Exchange &exchange) {
+        if (V == 2 || ring.full_threads == ring.threads) {
+            for (; steps > 0; steps--)
+                step<Scheme>(weights, exchange, false);
         } else {
-            stage(x, exchange, [&](int i, double h) {
-                x[i] += w.half_push;
-                sum[i] = h;
-                y[i] = fma(w.half_dt, h, x[i]);
-            });
-            stage(y, exchange, [&](int i, double h) {
-                sum[i] = fma(2.0, h, sum[i]);
-                y[i] = fma(w.half_dt, h, x[i]);
-            });
-            stage(y, exchange, [&](int i, double h) {
-                x[i] += w.half_push;
-                y[i] = fma(w.dt, h, x[i]);
-                x[i] = fma(w.sixth_dt, fma(2.0, h, sum[i]), x[i]);
-            });
-            stage(y, exchange, [&](int i, double h) { x[i] = fma(w.sixth_dt, h, x[i]); });
+            for (; steps > 0; steps--)
+                step<Scheme>(weights, exchange, count < V);
         }
     }
 
   private:
+    template <klab_lorenz96_scheme Scheme, typename Exchange>
+    __device__ __forceinline__ void step(const StepWeights &w, Exchange &exchange, bool is_short) {
+        double y[V], sum[V];
+        if constexpr (Scheme == KLAB_LORENZ96_EULER) {
+            stage(x, is_short, exchange, [&](int i, double h) { x[i] = fma(w.dt, h, x[i] + w.push); });
+        } else if constexpr (Scheme == KLAB_LORENZ96_SMOOTHED) {
+            /* (X + two Euler steps) / 2 is X + dt (f(X) + f(Y)) / 2, with Y the first of them. */
+            stage(x, is_short, exchange, [&](int i, double h) {
+                y[i] = fma(w.dt, h, x[i] + w.push);
+                x[i] = fma(w.half_dt, h, x[i] + w.push);
+            });
+            stage(y, is_short, exchange, [&](int i, double h) { x[i] = fma(w.half_dt, h, x[i]); });
+        } else {
+            stage(x, is_short, exchange, [&](int i, double h) {
+                x[i] += w.half_push;
+                sum[i] = h;
+                y[i] = fma(w.half_dt, h, x[i]);
+            });
+            stage(y, is_short, exchange, [&](int i, double h) {
+                sum[i] = fma(2.0, h, sum[i]);
+                y[i] = fma(w.half_dt, h, x[i]);
+            });
+            stage(y, is_short, exchange, [&](int i, double h) {
+                x[i] += w.half_push;
+                y[i] = fma(w.dt, h, x[i]);
+                x[i] = fma(w.sixth_dt, fma(2.0, h, sum[i]), x[i]);
+            });
+            stage(y, is_short, exchange, [&](int i, double h) { x[i] = fma(w.sixth_dt, h, x[i]); });
+        }
+    }
+
     /* Calls update(i, h(from)[i]). A short slice's spare slot stands in for its right neighbour. */
     template <typename Exchange, typename Update>
-    __device__ void stage(const double (&from)[V], Exchange &exchange, Update update) const {
+    static __device__ void stage(const double (&from)[V], bool is_short, Exchange &exchange, Update update) {
         constexpr int THIRD_LAST = V > 2 ? V - 3 : 0;
         const Ends theirs =
             exchange(Ends{is_short ? from[THIRD_LAST] : from[V - 2], is_short ? from[V - 2] : from[V - 1], from[0]});
@@ -118,7 +130,6 @@ class Slice {
     }
 
     unsigned start;
-    bool is_short;
     int count;
     double x[V];
 };
@@ -135,7 +146,8 @@ inline double ring_step_cost(const klab_device *device, lorenz_model model, size
                              size_t values, double exchange_issue, double exchange_clocks) {
     const double stages = lorenz_stages(model.scheme);
     const double instructions = model.scheme == KLAB_LORENZ96_RK4 ? 17 : stages == 2 ? 8 : 4;
-    const double issue = fmax(cost_of_fp64(device, instructions * values) + 6 * stages, exchange_issue * stages);
+    const double issue =
+        fmax(cost_of_fp64(device, instructions * values) + (values + 10) * stages, exchange_issue * stages);
     return cost_of_blocks(device, blocks, block_threads / WARP, 6 * values + 30, issue, stages * exchange_clocks);
 }
 

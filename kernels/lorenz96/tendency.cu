@@ -1,10 +1,10 @@
 /* The tendency at the speed of a copy: 16 bytes a value.
  *
- *      ... | far_left  left | x0  x1 | right ...      The state is one flat array, whatever k is, and a thread makes
- * one
- *                             ^^^^^^                  aligned pair of it. Its neighbours' loads hit in L1. They are all
- *                                                     issued before the division that finds the place in the member,
- * which then costs nothing: it runs while they are in flight. Only a pair at a member's end loads again. */
+ *      ... | far_left  left | x0  x1 | right ...
+ *
+ * The state is one flat array, whatever k is, and a thread makes one aligned pair of it, x0 and x1. Its neighbours'
+ * loads hit in L1. The pair's own load is issued before the division that finds its place in the member, which then
+ * costs nothing: it runs while that load is in flight. Only a pair at a member's end has to look further. */
 #include "base/device/launch.cuh"
 #include "kernels/lorenz96/lorenz96_internal.h"
 
@@ -18,22 +18,26 @@ __device__ double tendency_alone(const double *in, size_t at, size_t i, size_t k
 __global__ void lorenz_tendency_pairs(const double *__restrict__ in, double *__restrict__ out, size_t k, size_t values,
                                       double forcing, bool aligned) {
     const size_t at = 2 * thread_in_line();
-    if (!aligned || at < 2 || at + 2 >= values) {
-        for (size_t alone = at; alone < klab_min(at + 2, values); alone++)
-            out[alone] = tendency_alone(in, alone, alone % k, k, forcing);
+    if (at >= values)
+        return;
+    const bool is_pair = aligned && at + 1 < values;
+    const double2 x = is_pair ? *reinterpret_cast<const double2 *>(in + at) : double2{};
+    const size_t i = at % k;
+    double2 f;
+    if (is_pair && i >= 2 && i + 2 < k) {
+        const double2 before = *reinterpret_cast<const double2 *>(in + at - 2);
+        f = {(x.y - before.x) * before.y - x.x + forcing, (in[at + 2] - before.y) * x.x - x.y + forcing};
+    } else {
+        f.x = tendency_alone(in, at, i, k, forcing);
+        f.y = at + 1 < values ? tendency_alone(in, at + 1, i + 1 < k ? i + 1 : 0, k, forcing) : 0;
+    }
+    if (is_pair) {
+        *reinterpret_cast<double2 *>(out + at) = f;
         return;
     }
-    const double2 before = *reinterpret_cast<const double2 *>(in + at - 2);
-    const double2 x = *reinterpret_cast<const double2 *>(in + at);
-    const double right = in[at + 2];
-    double2 f = {(x.y - before.x) * before.y - x.x + forcing, (right - before.y) * x.x - x.y + forcing};
-
-    const size_t i = at % k;
-    if (i < 2 || i + 2 >= k) {
-        f.x = tendency_alone(in, at, i, k, forcing);
-        f.y = tendency_alone(in, at + 1, i + 1 < k ? i + 1 : 0, k, forcing);
-    }
-    *reinterpret_cast<double2 *>(out + at) = f;
+    out[at] = f.x;
+    if (at + 1 < values)
+        out[at + 1] = f.y;
 }
 
 auto launch_of(const klab_call *call) {

@@ -72,8 +72,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 2)
     SharedExchange exchange = {mail, position > 0 ? position - 1 : ring.threads - 1,
                                position + 1 < ring.threads ? position + 1 : 0, 0};
     Slice<V> slice(stage, 0, ring, position, position < ring.threads);
-    for (size_t left = pass.steps; left > 0; left--)
-        slice.template step<Scheme>(weights, exchange);
+    slice.template advance<Scheme>(pass.steps, ring, weights, exchange);
 
     slice.store(stage);
     __syncthreads();

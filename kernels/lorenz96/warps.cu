@@ -45,8 +45,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 2)
     ShuffleExchange exchange = {position > 0 ? lane - 1 : lane + ring.threads - 1,
                                 position + 1 < ring.threads ? lane + 1 : lane - position};
     Slice<V> slice(stage, member * k, ring, position, member < warp_members);
-    for (size_t left = pass.steps; left > 0; left--)
-        slice.template step<Scheme>(weights, exchange);
+    slice.template advance<Scheme>(pass.steps, ring, weights, exchange);
 
     slice.store(stage);
     __syncwarp();

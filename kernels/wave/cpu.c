@@ -47,6 +47,8 @@ KLAB_CLONED static void step_rows(wave_grid grid, wave_pass pass, size_t first, 
         for (size_t begin = 0, end = 0; begin < nx; begin = end) {
             double piece[KLAB_STREAM_PIECE];
             end = klab_piece_end(out, begin, nx);
+            klab_prefetch_piece(rows.previous + begin);
+            klab_prefetch_piece(rows.below + begin);
             update_span(grid, rows, begin, end, piece);
             klab_stream_out(out + begin, piece, end - begin);
         }
@@ -224,7 +226,7 @@ static klab_status wavefront_plan(const klab_call *call, klab_plan *plan) {
     const size_t rings = (size_t)call->device->processors * ring_values(tiling_of(call, grid)) * sizeof(double);
     plan->scratch_bytes = klab_sum(wave_pass_scratch(call, (size_t)call->knobs[KNOB_DEPTH]), rings);
     /* Against `rows`, at 2: the bookkeeping of each row pays off from a few steps and a few vectors of width. */
-    plan->cost = wave_steps_of(call) >= 3 && grid.nx >= 64 && grid.nx * grid.ny > 4096 ? 1 : 3;
+    plan->cost = wave_steps_of(call) >= 3 && grid.nx >= 64 ? 1 : 3;
     return klab_ok();
 }
 

@@ -1,10 +1,13 @@
 /* A piece of the grid held in registers over many steps: what tiles.cu and cluster.cu are built from.
  *
- *              mailbox: from_above
- *      +--------+--------+-----+--------+       A lane holds Rows x Columns cells of both time levels. Left and right
- *      | lane 0 | lane 1 | ... | lane 31|       neighbours come by shuffle. A warp posts its first and last row to the
- *      +--------+--------+-----+--------+       mailboxes of the warps above and below it, and all meet at one barrier
- * a mailbox: from_below              step. Two sets of mailboxes, used in turn, make a second one needless.
+ *                  from_above
+ *      +--------+--------+-----+---------+     A lane holds Rows x Columns cells of both time levels. Left and right
+ *      | lane 0 | lane 1 | ... | lane 31 |     neighbours come by shuffle. Each step, a warp posts its first and last
+ *      +--------+--------+-----+---------+     row to the mailboxes of the warps above and below it, does all that
+ *                  from_below                  needs no mail, and only then waits for its own.
+ *
+ * There are two sets of mailboxes, used in turn: a neighbour cannot get two steps ahead, so one wait a step is enough.
+ * A warp with no neighbour posts to itself, where a wall's weight of 0, or the halo, makes it harmless.
  *
  * Walls are weights, not branches: at a wall the outer neighbour weighs 0 and the inner one double. Cells outside the
  * grid have no weights, and stay zero. Either way a cell takes five FP64 instructions. */
@@ -14,24 +17,6 @@
 #include "base/device/launch.cuh"
 #include "kernels/common/cost.h"
 #include "kernels/wave/wave_internal.h"
-
-/* Indexed [step % 2][column][lane], which is free of bank conflicts. */
-template <int Columns>
-struct Mailbox {
-    double from_above[2][Columns][WARP], from_below[2][Columns][WARP];
-};
-
-/* A warp at the top or bottom has no neighbour there: it posts to itself, in the slot that the wall's weight of 0 or
- * the halo makes harmless. */
-template <int Columns>
-struct Post {
-    const Mailbox<Columns> *own;
-    double (*up)[Columns][WARP], (*down)[Columns][WARP];
-
-    __device__ Post(Mailbox<Columns> *own, Mailbox<Columns> *above, Mailbox<Columns> *below)
-        : own(own), up(above ? above->from_below : own->from_above), down(below ? below->from_above : own->from_below) {
-    }
-};
 
 /* The weights of the neighbours before and after each of `Count` cells along one axis. */
 template <int Count>
@@ -72,16 +57,16 @@ class Patch {
         });
     }
 
-    /* `barrier` has `arrive` and `wait`; whatever needs no mail is done between the two. */
-    template <typename Barrier>
-    __device__ void advance(size_t steps, const Post<Columns> &post, Barrier barrier) {
+    /* `mail` has post(turn, first_row, last_row) and collect(turn, from_above, from_below). */
+    template <typename Mail>
+    __device__ void advance(size_t steps, Mail &mail) {
         /* A step writes over the older level, so two steps put both back in their own registers. */
         for (size_t left = steps / 2; left > 0; left--) {
-            step(older, newer, 0, post, barrier);
-            step(newer, older, 1, post, barrier);
+            step(older, newer, 0, mail);
+            step(newer, older, 1, mail);
         }
         if (steps % 2) {
-            step(older, newer, 0, post, barrier);
+            step(older, newer, 0, mail);
             for_each_cell([&](int r, int c) {
                 const double made = older[r][c];
                 older[r][c] = newer[r][c];
@@ -116,15 +101,9 @@ class Patch {
         return size_t(row + r) * grid.nx + (column + c);
     }
 
-    template <typename Barrier>
-    __device__ void step(Level &next, const Level &u, int turn, const Post<Columns> &post, Barrier barrier) const {
-        const unsigned lane = threadIdx.x % WARP;
-#pragma unroll
-        for (int c = 0; c < Columns; c++) {
-            post.up[turn][c][lane] = u[0][c];
-            post.down[turn][c][lane] = u[Rows - 1][c];
-        }
-        barrier.arrive();
+    template <typename Mail>
+    __device__ void step(Level &next, const Level &u, int turn, Mail &mail) const {
+        mail.post(turn, u[0], u[Rows - 1]);
         for_each_cell([&](int r, int c) {
             const double left = c > 0 ? u[r][c - 1] : __shfl_up_sync(FULL_WARP, u[r][Columns - 1], 1);
             const double right = c < Columns - 1 ? u[r][c + 1] : __shfl_down_sync(FULL_WARP, u[r][0], 1);
@@ -135,11 +114,12 @@ class Patch {
                 sum = fma(along_y.after[r], u[r + 1][c], sum);
             next[r][c] = fma(along_x.after[c], right, fma(along_x.before[c], left, sum));
         });
-        barrier.wait();
+        double from_above[Columns], from_below[Columns];
+        mail.collect(turn, from_above, from_below);
 #pragma unroll
         for (int c = 0; c < Columns; c++) {
-            next[0][c] = fma(along_y.before[0], post.own->from_above[turn][c][lane], next[0][c]);
-            next[Rows - 1][c] = fma(along_y.after[Rows - 1], post.own->from_below[turn][c][lane], next[Rows - 1][c]);
+            next[0][c] = fma(along_y.before[0], from_above[c], next[0][c]);
+            next[Rows - 1][c] = fma(along_y.after[Rows - 1], from_below[c], next[Rows - 1][c]);
         }
     }
 
@@ -159,13 +139,9 @@ struct PatchShape {
         return 4 * rows * columns + 4 * (rows + columns) + 32;
     }
 
-    size_t mailbox_bytes() const {
-        return 4 * columns * WARP * sizeof(double);
-    }
-
-    /* A warp's step. Each shuffle or mailbox access is two wavefronts in the one unit that four schedulers share. */
+    /* A warp's step. The weights are in registers, and an FMA of three registers takes longer to read than to do. */
     double issue(const klab_device *device) const {
-        return fmax(cost_of_fp64(device, 5.0 * rows * columns), 8.0 * (2 * rows + 4 * columns)) + 10;
+        return cost_of_fp64(device, 5.0 * rows * columns) + 9.0 * rows * columns;
     }
 };
 

@@ -1,6 +1,6 @@
 /* Many steps a pass, for large grids: 32 bytes a cell buy `Depth` steps.
  *
- * A warp owns a strip 32 x Columns wide and streams down a band of its rows. As each row of the input arrives, every
+ * A warp owns a strip 96 columns wide and streams down a band of its rows. As each row of the input arrives, every
  * time level advances by one row, each a row behind the level before it:
  *
  *      level     0   1   2   3  = Depth               |<- Depth ->|<------ kept ------>|<- Depth ->|
@@ -26,38 +26,35 @@
 
 namespace {
 
-enum { KNOB_DEPTH, KNOB_COLUMNS, KNOB_ROWS };
+enum { KNOB_DEPTH, KNOB_ROWS };
 
 constexpr unsigned MAX_THREADS = 128;
-#ifndef QUEUE
-#define QUEUE 4
-#endif
-constexpr int QUEUE_ROWS = QUEUE; /* Three rows in flight for each of 8 warps cover DRAM's latency. */
+constexpr int QUEUE_ROWS = 4; /* Three rows in flight for each of 8 warps cover DRAM's latency. */
+
+/* COLUMNS a lane. With two, a deep strip is half halo. With four, registers run out at 11 levels. Three also makes a
+ * lane's own part of a row in shared memory free of bank conflicts. */
+constexpr int COLUMNS = 3;
+constexpr int WIDTH = WARP * COLUMNS;
+constexpr int MAX_DEPTH = 16; /* 255 registers. */
 
 /* Two rows of doubles for each level, and what addresses and the row in the making need. */
-constexpr int registers_for(int depth, int columns) {
-    return 4 * columns * (depth + 2) + 36;
+constexpr int registers_for(int depth) {
+    return 4 * COLUMNS * (depth + 2) + 36;
 }
 
-constexpr int warps_per_scheduler(int depth, int columns) {
-    const int fit = REGISTERS_PER_LANE / registers_for(depth, columns);
+constexpr int warps_per_scheduler(int depth) {
+    const int fit = REGISTERS_PER_LANE / registers_for(depth);
     return fit < 2 ? 2 : fit > 6 ? 6 : fit;
 }
 
-constexpr int max_depth(int columns) {
-    return columns == 4 ? 12 : 16;
-}
-
-template <int Columns>
 struct Row {
-    double at[Columns];
+    double at[COLUMNS];
 };
 
 /* One row of each field. */
-template <int Columns>
 struct Slot {
-    alignas(16) double previous[WARP * Columns];
-    alignas(16) double current[WARP * Columns];
+    double previous[WIDTH];
+    double current[WIDTH];
 };
 
 /* Walks down the rows of the even extension, turning round at the walls. */
@@ -75,35 +72,27 @@ struct MirroredRows {
 };
 
 /* Level 1 of row i - 1 needs `current` at row i and `previous` at row i - 1, so a slot holds those. */
-template <int Columns>
-__device__ void request_slot(Slot<Columns> &slot, const wave_pass &pass, size_t nx, MirroredRows &rows,
-                             const unsigned (&source_columns)[Columns], unsigned lane) {
+__device__ void request_slot(Slot &slot, const wave_pass &pass, size_t nx, MirroredRows &rows,
+                             const unsigned (&source_columns)[COLUMNS], unsigned lane) {
     const double *previous = pass.previous + rows.row * nx;
     rows.advance();
     const double *current = pass.current + rows.row * nx;
 #pragma unroll
-    for (int c = 0; c < Columns; c++) {
+    for (int c = 0; c < COLUMNS; c++) {
         __pipeline_memcpy_async(&slot.previous[lane + c * WARP], previous + source_columns[c], sizeof(double));
         __pipeline_memcpy_async(&slot.current[lane + c * WARP], current + source_columns[c], sizeof(double));
     }
 }
 
-template <int Columns>
-__device__ Row<Columns> &lane_part(double *row, unsigned lane) {
-    return static_cast<Row<Columns> *>(__builtin_assume_aligned(row, 16))[lane];
-}
-
 /* A row of the next level, but for the term of the row below, which does not exist yet. */
-template <int Columns>
-__device__ Row<Columns> all_but_below(const wave_grid &grid, const Row<Columns> &previous, const Row<Columns> &above,
-                                      const Row<Columns> &u) {
-    const double from_left = __shfl_up_sync(FULL_WARP, u.at[Columns - 1], 1);
+__device__ Row all_but_below(const wave_grid &grid, const Row &previous, const Row &above, const Row &u) {
+    const double from_left = __shfl_up_sync(FULL_WARP, u.at[COLUMNS - 1], 1);
     const double from_right = __shfl_down_sync(FULL_WARP, u.at[0], 1);
-    Row<Columns> sum;
+    Row sum;
 #pragma unroll
-    for (int c = 0; c < Columns; c++) {
+    for (int c = 0; c < COLUMNS; c++) {
         const double left = c > 0 ? u.at[c - 1] : from_left;
-        const double right = c < Columns - 1 ? u.at[c + 1] : from_right;
+        const double right = c < COLUMNS - 1 ? u.at[c + 1] : from_right;
         sum.at[c] = fma(grid.x, left + right, fma(grid.y, above.at[c], fma(grid.centre, u.at[c], -previous.at[c])));
     }
     return sum;
@@ -114,10 +103,11 @@ __device__ Row<Columns> all_but_below(const wave_grid &grid, const Row<Columns> 
  * Each level's new row replaces its `older` one, so the two arrays swap roles every turn and no register is ever
  * moved. That decides the order: from the top level down, each uses up the older rows below it; then from the bottom
  * up, each adds the row that the level below has just finished. */
-template <int Depth, int Columns>
-__device__ void advance_levels(const wave_grid &grid, Slot<Columns> &slot, unsigned lane,
-                               Row<Columns> (&older)[Depth + 1], const Row<Columns> (&newer)[Depth + 1]) {
-    Row<Columns> &previous = lane_part<Columns>(slot.previous, lane), &current = lane_part<Columns>(slot.current, lane);
+template <int Depth>
+__device__ void advance_levels(const wave_grid &grid, Slot &slot, unsigned lane, Row (&older)[Depth + 1],
+                               const Row (&newer)[Depth + 1]) {
+    Row &previous = reinterpret_cast<Row *>(slot.previous)[lane],
+        &current = reinterpret_cast<Row *>(slot.current)[lane];
 #pragma unroll
     for (int level = Depth; level > 0; level--)
         older[level] = all_but_below(grid, level > 1 ? older[level - 2] : previous, older[level - 1], newer[level - 1]);
@@ -125,19 +115,19 @@ __device__ void advance_levels(const wave_grid &grid, Slot<Columns> &slot, unsig
 #pragma unroll
     for (int level = 1; level <= Depth; level++)
 #pragma unroll
-        for (int c = 0; c < Columns; c++)
+        for (int c = 0; c < COLUMNS; c++)
             older[level].at[c] = fma(grid.y, older[level - 1].at[c], older[level].at[c]);
     previous = newer[Depth - 1];
     current = older[Depth];
 }
 
-template <int Depth, int Columns>
-__device__ void store_slot(const Slot<Columns> &slot, const wave_pass &pass, ptrdiff_t row_start, int first_column,
-                           int nx, unsigned lane) {
+template <int Depth>
+__device__ void store_slot(const Slot &slot, const wave_pass &pass, ptrdiff_t row_start, int first_column, int nx,
+                           unsigned lane) {
 #pragma unroll
-    for (int c = 0; c < Columns; c++) {
+    for (int c = 0; c < COLUMNS; c++) {
         const int column = lane + c * WARP;
-        if (column >= Depth && column < WARP * Columns - Depth && first_column + column < nx) {
+        if (column >= Depth && column < WIDTH - Depth && first_column + column < nx) {
             pass.new_current[row_start + column] = slot.current[column];
             if (Depth > 1 || pass.new_previous)
                 pass.new_previous[row_start + column] = slot.previous[column];
@@ -145,24 +135,24 @@ __device__ void store_slot(const Slot<Columns> &slot, const wave_pass &pass, ptr
     }
 }
 
-template <int Depth, int Columns>
-__global__ void __launch_bounds__(MAX_THREADS, warps_per_scheduler(Depth, Columns))
+template <int Depth>
+__global__ void __launch_bounds__(MAX_THREADS, warps_per_scheduler(Depth))
     wave_strips(wave_grid grid, wave_pass pass, unsigned strips, int band_rows) {
     extern __shared__ __align__(16) unsigned char shared[];
     const unsigned lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    Slot<Columns> *queue = reinterpret_cast<Slot<Columns> *>(shared) + warp * QUEUE_ROWS;
+    Slot *queue = reinterpret_cast<Slot *>(shared) + warp * QUEUE_ROWS;
 
     /* Neighbouring warps take neighbouring strips, so that the halo which both read comes from DRAM once. */
     const size_t task = size_t{blockIdx.x} * (blockDim.x / WARP) + warp;
     if (task / strips * band_rows >= grid.ny)
         return;
     const int first_row = task / strips * band_rows;
-    const int first_column = int(task % strips) * int(WARP * Columns - 2 * Depth) - Depth;
+    const int first_column = int(task % strips) * (WIDTH - 2 * Depth) - Depth;
     const int turns = min(band_rows, int(grid.ny) - first_row) + 2 * Depth;
 
-    unsigned source_columns[Columns];
+    unsigned source_columns[COLUMNS];
 #pragma unroll
-    for (int c = 0; c < Columns; c++)
+    for (int c = 0; c < COLUMNS; c++)
         source_columns[c] = wave_mirror(first_column + int(lane + c * WARP), grid.nx);
     MirroredRows rows(first_row - Depth - 1, grid.ny);
 #pragma unroll
@@ -174,7 +164,7 @@ __global__ void __launch_bounds__(MAX_THREADS, warps_per_scheduler(Depth, Column
 
     ptrdiff_t row_start = ptrdiff_t(first_row - 2 * Depth) * ptrdiff_t(grid.nx) + first_column;
     const auto take_turn = [&](int turn, auto &older, const auto &newer) {
-        Slot<Columns> &slot = queue[turn % QUEUE_ROWS];
+        Slot &slot = queue[turn % QUEUE_ROWS];
         __pipeline_wait_prior(QUEUE_ROWS - 1);
         __syncwarp();
         advance_levels<Depth>(grid, slot, lane, older, newer);
@@ -186,7 +176,7 @@ __global__ void __launch_bounds__(MAX_THREADS, warps_per_scheduler(Depth, Column
             request_slot(slot, pass, grid.nx, rows, source_columns, lane);
         __pipeline_commit();
     };
-    Row<Columns> even[Depth + 1] = {}, odd[Depth + 1] = {};
+    Row even[Depth + 1] = {}, odd[Depth + 1] = {};
 #pragma unroll 1
     for (int turn = 0; turn < turns; turn += 2) {
         take_turn(turn, even, odd);
@@ -196,54 +186,43 @@ __global__ void __launch_bounds__(MAX_THREADS, warps_per_scheduler(Depth, Column
 
 using Kernel = void (*)(wave_grid, wave_pass, unsigned, int);
 
-template <int Columns, int... Depths>
-Kernel kernel_of(size_t depth, std::integer_sequence<int, Depths...>) {
-    const Kernel kernels[] = {wave_strips<Depths + 1, Columns>...};
+template <int... Offsets>
+Kernel kernel_of(size_t depth, std::integer_sequence<int, Offsets...>) {
+    const Kernel kernels[] = {wave_strips<1 + Offsets>...};
     return kernels[depth - 1];
-}
-
-template <int Columns>
-Kernel kernel_of(size_t depth) {
-    return kernel_of<Columns>(depth, std::make_integer_sequence<int, max_depth(Columns)>());
 }
 
 /* How a pass of `depth` steps is cut into warps. */
 struct Layout {
-    size_t depth, columns, strips, band_rows, warps, resident_warps;
+    size_t depth, block_warps, strips, band_rows, blocks;
 
-    Layout(const klab_call *call, wave_grid grid, size_t depth, size_t columns) : depth(depth), columns(columns) {
-        strips = klab_divide_up(grid.nx, WARP * columns - 2 * depth);
-        resident_warps = size_t(call->device->processors) * SCHEDULERS_PER_SM * warps_per_scheduler(depth, columns);
+    Layout(const klab_call *call, wave_grid grid, size_t depth)
+        : depth(depth), block_warps(call->block.x / WARP), strips(klab_divide_up(grid.nx, WIDTH - 2 * depth)) {
         /* Each band repeats 2 x depth rows, so the fewest bands that fill the GPU's last wave are best. */
-        const size_t waves = klab_divide_up(4 * strips, resident_warps);
-        const size_t bands = klab_min(klab_max(1, waves * resident_warps / strips), klab_divide_up(grid.ny, depth));
+        const size_t resident = size_t(call->device->processors) * SCHEDULERS_PER_SM * warps_per_scheduler(depth);
+        const size_t waves = klab_divide_up(4 * strips, resident);
+        const size_t bands = klab_min(waves * resident / strips, klab_divide_up(grid.ny, depth));
         band_rows = call->knobs[KNOB_ROWS] ? call->knobs[KNOB_ROWS] : klab_divide_up(grid.ny, bands);
-        warps = strips * klab_divide_up(grid.ny, band_rows);
+        blocks = klab_divide_up(strips * klab_divide_up(grid.ny, band_rows), block_warps);
     }
 
-    auto launch(klab_shape block) const {
-        const size_t block_warps = block.x / WARP;
-        const Kernel kernel = columns == 2   ? kernel_of<2>(depth)
-                              : columns == 3 ? kernel_of<3>(depth)
-                                             : kernel_of<4>(depth);
-        return make_launch("wave_strips", kernel, line_of(klab_divide_up(warps, block_warps)), block,
-                           block_warps * QUEUE_ROWS * 2 * WARP * columns * sizeof(double));
+    auto launch() const {
+        return make_launch("wave_strips", kernel_of(depth, std::make_integer_sequence<int, MAX_DEPTH>()),
+                           line_of(blocks), line_of(block_warps * WARP), block_warps * QUEUE_ROWS * sizeof(Slot));
     }
 
-    double cost(const klab_device *device, wave_grid grid, klab_shape block) const {
-        const size_t block_warps = block.x / WARP;
+    double cost(const klab_device *device, wave_grid grid) const {
         const double turns = klab_min(band_rows, grid.ny) + 2 * depth;
-        const double issue = cost_of_fp64(device, 5.0 * depth * columns) + 8.0 * depth + 30.0 * columns;
-        const double compute = turns * cost_of_blocks(device, klab_divide_up(warps, block_warps), block_warps,
-                                                      registers_for(depth, columns), issue, 200);
+        const double issue = cost_of_fp64(device, 5.0 * depth * COLUMNS) + 8.0 * depth + 90;
+        const double compute = turns * cost_of_blocks(device, blocks, block_warps, registers_for(depth), issue, 200);
         const double bytes = 32.0 * grid.nx * grid.ny;
         return COST_LAUNCH + hypot(compute, cost_of_bytes(device, bytes, bytes));
     }
 };
 
 klab_status run_pass(const klab_call *call, wave_grid grid, wave_pass pass) {
-    const Layout layout(call, grid, pass.steps, call->knobs[KNOB_COLUMNS]);
-    return layout.launch(call->block).start(call->stream, grid, pass, layout.strips, layout.band_rows);
+    const Layout layout(call, grid, pass.steps);
+    return layout.launch().start(call->stream, grid, pass, layout.strips, layout.band_rows);
 }
 
 klab_status run(const klab_call *call) {
@@ -254,22 +233,14 @@ klab_status plan(const klab_call *call, klab_plan *plan) {
     KLAB_TRY(require_whole_warps(call->block, MAX_THREADS));
     const wave_grid grid = wave_grid_of(call);
     const size_t steps = wave_steps_of(call);
-    for (const int columns : knob_values(call, KNOB_COLUMNS)) {
-        for (const int depth : knob_values(call, KNOB_DEPTH)) {
-            if (depth > max_depth(columns))
-                continue;
-            const Layout layout(call, grid, pass_steps(steps, depth, 0), columns);
-            offer(plan, pass_count(steps, depth) * layout.cost(call->device, grid, call->block), {depth, columns});
-        }
-    }
-    if (plan->cost == 0)
-        return KLAB_FAIL(KLAB_REFUSED, "that depth and width need more registers than a thread has");
+    for (const int depth : knob_values(call, KNOB_DEPTH))
+        offer(plan, pass_count(steps, depth) * Layout(call, grid, pass_steps(steps, depth, 0)).cost(call->device, grid),
+              {depth});
 
-    const size_t depth = plan->knobs[KNOB_DEPTH], passes = pass_count(steps, depth);
-    const size_t longer = steps % passes;
+    const size_t depth = plan->knobs[KNOB_DEPTH], passes = pass_count(steps, depth), longer = steps % passes;
     if (longer)
-        Layout(call, grid, steps / passes + 1, plan->knobs[KNOB_COLUMNS]).launch(call->block).record(plan, longer);
-    Layout(call, grid, steps / passes, plan->knobs[KNOB_COLUMNS]).launch(call->block).record(plan, passes - longer);
+        Layout(call, grid, steps / passes + 1).launch().record(plan, longer);
+    Layout(call, grid, steps / passes).launch().record(plan, passes - longer);
     plan->scratch_bytes = wave_pass_scratch(call, depth);
     return klab_ok();
 }
@@ -283,8 +254,6 @@ const klab_variant wave_cuda_strips = {
     .run = run,
     .blocks = "128,64,32",
     .idea = "many steps a pass: a warp streams down a strip with two rows of every time level in registers",
-    .knobs = {{"depth", 0, 1, 16, "steps a pass"},
-              {"columns", 0, 2, 4, "columns a lane"},
-              {"rows", 0, 1, 1 << 30, "rows a warp"}},
+    .knobs = {{"depth", 0, 1, MAX_DEPTH, "steps a pass"}, {"rows", 0, 1, 1 << 30, "rows a warp"}},
     .plan = plan,
 };

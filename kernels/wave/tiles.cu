@@ -16,10 +16,37 @@ enum { KNOB_DEPTH, KNOB_ROWS, KNOB_COLUMNS };
 
 constexpr unsigned MAX_THREADS = 512;
 
-struct BlockBarrier {
-    __device__ void arrive() const {}
-    __device__ void wait() const {
+/* Indexed [turn][column][lane], which is free of bank conflicts. */
+template <int Columns>
+struct Mailbox {
+    double from_above[2][Columns][WARP], from_below[2][Columns][WARP];
+};
+
+/* Through shared memory, with a barrier of the whole block. */
+template <int Columns>
+struct BlockMail {
+    const Mailbox<Columns> *own;
+    double (*up)[Columns][WARP], (*down)[Columns][WARP];
+
+    __device__ BlockMail(Mailbox<Columns> *own, bool is_first, bool is_last)
+        : own(own), up(is_first ? own->from_above : own[-1].from_below),
+          down(is_last ? own->from_below : own[1].from_above) {}
+
+    __device__ void post(int turn, const double *first_row, const double *last_row) const {
+#pragma unroll
+        for (int c = 0; c < Columns; c++) {
+            up[turn][c][threadIdx.x % WARP] = first_row[c];
+            down[turn][c][threadIdx.x % WARP] = last_row[c];
+        }
+    }
+
+    __device__ void collect(int turn, double *from_above, double *from_below) const {
         __syncthreads();
+#pragma unroll
+        for (int c = 0; c < Columns; c++) {
+            from_above[c] = own->from_above[turn][c][threadIdx.x % WARP];
+            from_below[c] = own->from_below[turn][c][threadIdx.x % WARP];
+        }
     }
 };
 
@@ -37,12 +64,11 @@ template <int Rows, int Columns>
 __global__ void __launch_bounds__(MAX_THREADS) wave_tiles(wave_grid grid, wave_pass pass, Cover across, Cover down) {
     extern __shared__ __align__(16) unsigned char shared[];
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, warps = blockDim.x / WARP;
-    Mailbox<Columns> *own = reinterpret_cast<Mailbox<Columns> *>(shared) + warp;
-    const Post<Columns> post(own, warp > 0 ? own - 1 : nullptr, warp + 1 < warps ? own + 1 : nullptr);
+    BlockMail<Columns> mail(reinterpret_cast<Mailbox<Columns> *>(shared) + warp, warp == 0, warp + 1 == warps);
 
     const int top = blockIdx.x / across.tiles * down.kept, left = blockIdx.x % across.tiles * across.kept;
     Patch<Rows, Columns> patch(grid, pass, top - down.halo + warp * Rows, left - across.halo + lane * Columns);
-    patch.advance(pass.steps, post, BlockBarrier());
+    patch.advance(pass.steps, mail);
     patch.store(grid, pass, {top, min(top + down.kept, int(grid.ny)), left, min(left + across.kept, int(grid.nx))});
 }
 
@@ -52,9 +78,7 @@ using Kernel = void (*)(wave_grid, wave_pass, Cover, Cover);
 Kernel kernel_of(PatchShape patch) {
     if (patch.columns == 2)
         return patch.rows == 4 ? wave_tiles<4, 2> : patch.rows == 8 ? wave_tiles<8, 2> : nullptr;
-    if (patch.columns == 3)
-        return patch.rows == 4 ? wave_tiles<4, 3> : nullptr;
-    return patch.rows == 4 ? wave_tiles<4, 4> : nullptr;
+    return patch.rows == 4 ? wave_tiles<4, 3> : nullptr;
 }
 
 struct Layout {
@@ -70,19 +94,17 @@ struct Layout {
         return size_t{across.tiles} * down.tiles;
     }
 
-    size_t shared_bytes() const {
-        return warps * patch.mailbox_bytes();
-    }
-
     auto launch() const {
-        return make_launch("wave_tiles", kernel_of(patch), line_of(blocks()), line_of(warps * WARP), shared_bytes());
+        return make_launch("wave_tiles", kernel_of(patch), line_of(blocks()), line_of(warps * WARP),
+                           warps * patch.columns * sizeof(Mailbox<1>));
     }
 
     double cost(const klab_device *device, wave_grid grid) const {
-        const double loaded = 16.0 * blocks() * warps * WARP * patch.rows * patch.columns;
         const double bytes = 32.0 * grid.nx * grid.ny;
-        const double step = cost_of_blocks(device, blocks(), warps, patch.registers(), patch.issue(device), 120);
-        return COST_LAUNCH + steps * step + cost_of_bytes(device, loaded + bytes / 2, bytes);
+        const double issue =
+            steps * patch.issue(device) + 53.0 * patch.rows * patch.columns; /* And loading the tile. */
+        return 1.4 * COST_LAUNCH + cost_of_blocks(device, blocks(), warps, patch.registers(), issue, 0) +
+               0.8 * cost_of_bytes(device, bytes, bytes);
     }
 };
 
@@ -115,7 +137,7 @@ void offer_depths(const klab_call *call, klab_plan *plan, int rows, int columns)
     for (const int knob : knob_values(call, KNOB_DEPTH)) {
         const size_t depth = depth_of(call, patch, knob);
         const Layout layout(grid, call->block, patch, pass_steps(steps, depth, 0));
-        if (layout.blocks() > 0 && layout.shared_bytes() <= PLAIN_SHARED_BYTES)
+        if (layout.blocks() > 0)
             offer(plan, pass_count(steps, depth) * layout.cost(call->device, grid), {knob, rows, columns});
     }
 }
@@ -126,8 +148,7 @@ klab_status plan(const klab_call *call, klab_plan *plan) {
         for (const int columns : knob_values(call, KNOB_COLUMNS))
             offer_depths(call, plan, rows, columns);
     if (plan->cost == 0)
-        return KLAB_FAIL(KLAB_REFUSED, "rows x columns must be 4x2, 8x2, 4x3 or 4x4, the mailboxes must fit in shared "
-                                       "memory, and the tile must be larger than its halo");
+        return KLAB_FAIL(KLAB_REFUSED, "rows x columns must be 4x2, 8x2 or 4x3, and the tile larger than its halo");
 
     const PatchShape patch = patch_of(plan->knobs);
     const size_t steps = wave_steps_of(call), depth = depth_of(call, patch, plan->knobs[KNOB_DEPTH]);
@@ -149,6 +170,6 @@ const klab_variant wave_cuda_tiles = {
     .idea = "many steps a pass: a block holds a tile and its halo in registers",
     .knobs = {{"depth", 0, 1, 30, "steps a pass"},
               {"rows", 0, 4, 8, "rows a lane"},
-              {"columns", 0, 2, 4, "columns a lane"}},
+              {"columns", 0, 2, 3, "columns a lane"}},
     .plan = plan,
 };
