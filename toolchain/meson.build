@@ -3,7 +3,7 @@ have_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
 cuda_dep = declare_dependency()
 cuda_archs = []
 cuda_flags = []
-header_stamp = {'harness': [], 'kernels': [], 'tests': []}
+header_stamp = {'examples': [], 'harness': [], 'kernels': [], 'tests': []}
 if not have_cuda
   subdir_done()
 endif
@@ -56,7 +56,8 @@ cuda_dep = declare_dependency(
 
 # Older Mesons do not know which headers a .cu file includes, and would time a stale kernel after one is edited. Reading
 # the headers makes a change reconfigure the build, and their hash among the flags makes that recompile.
-if meson.version().version_compare('<1.6')
+tracks_cuda_headers = meson.version().split('-')[0].version_compare('>=1.6')
+if not tracks_cuda_headers
   fs = import('fs')
   foreach folder : header_stamp.keys()
     headers = run_command('find', '../include', '../base/device', '../' + folder, '-name', '*.h', '-o', '-name', '*.cuh', check: true)
