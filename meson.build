@@ -45,6 +45,7 @@ klab = executable(
 )
 run_target('bench', command: [files('bench/ninja-bench'), klab, meson.current_build_dir(), meson.current_source_dir()])
 
+subdir('examples')
 subdir('tests')
 
 summary('CUDA', have_cuda ? 'sm_' + ', sm_'.join(cuda_archs) : 'no toolkit: only the CPU variants are built')

@@ -9,12 +9,38 @@ support = static_library('support', 'support/support.c', include_directories: ow
 test_env = {'KLAB_SOURCE': meson.project_source_root(), 'KLAB_BUILD': meson.project_build_root()}
 
 # The programs that the tests run.
-test_programs = [klab]
+planted_sources = files('harness/planted.c')
+if have_cuda
+  planted_sources += files('harness/planted.cu')
+endif
+planted = executable(
+  'planted',
+  planted_sources,
+  include_directories: own_include,
+  cuda_args: header_stamp['tests'],
+  dependencies: klab_dep,
+  link_language: 'cpp',
+)
+test_programs = [klab, planted, examples]
 
 # FOLDER/NAME is FOLDER/test_NAME.c. It runs once for each back end that it lists, or just once.
 both = ['cpu', 'cuda']
 tests = {
   'base/io': [],
+  'harness/stopping': [],
+  'harness/gbench': [],
+  'harness/cases': [],
+  'harness/compare': both,
+  'harness/faults': both,
+  'harness/run': both,
+  'harness/usage': [],
+  'harness/benchmark_flags': [],
+  'kernels/variants': both,
+  'kernels/wave': both,
+  'kernels/lorenz96': both,
+  'kernels/bitround': both,
+  'kernels/huge': ['cuda'],
+  'setup/lab': [],
 }
 
 foreach path, backends : tests

@@ -1,28 +1,92 @@
 /* klab check: every selected point against its reference, with no timing and no files. */
+#include <stdlib.h>
+
+#include "base/io/columns.h"
 #include "harness/cli/commands.h"
 #include "harness/report/summary.h"
 
+/* One variant's points. */
+typedef struct variant_tally {
+    const klab_point *first;
+    size_t counts[KLAB_GRADE_COUNT];
+    double worst_share; /* Of the tolerance. */
+} variant_tally;
+
+typedef struct tally_list {
+    variant_tally *at;
+    size_t count, capacity;
+} tally_list;
+
+static void tally_list_free(tally_list *list) {
+    free(list->at);
+}
+
+static klab_status count_point(tally_list *list, const klab_point *point, const klab_outcome *outcome) {
+    size_t place = 0;
+    while (place < list->count && list->at[place].first->variant != point->variant)
+        place++;
+    if (place == list->count) {
+        KLAB_TRY(klab_array_grow(&list->at, &list->capacity, place, sizeof *list->at));
+        list->at[list->count++] = (variant_tally){.first = point, .worst_share = NAN};
+    }
+    list->at[place].counts[outcome->grade]++;
+    if (outcome->grade == KLAB_PASSED && outcome->tolerance > 0)
+        list->at[place].worst_share = fmax(list->at[place].worst_share, outcome->error / outcome->tolerance);
+    return klab_ok();
+}
+
+static klab_status add_line(klab_words *grid, const variant_tally *tally) {
+    const klab_key key = klab_point_key(tally->first);
+    const char *const names[] = {key.case_name, key.backend, key.variant};
+    for (size_t i = 0; i < KLAB_LENGTH(names); i++)
+        KLAB_TRY(klab_words_add(grid, names[i], strlen(names[i])));
+    KLAB_LOCAL_TEXT(cell);
+    klab_add_tally(tally->counts, &cell);
+    KLAB_TRY(klab_words_add_text(grid, &cell));
+    klab_text_clear(&cell);
+    if (!isnan(tally->worst_share))
+        klab_text_add(&cell, "worst error %.2g of the tolerance", tally->worst_share);
+    return klab_words_add_text(grid, &cell);
+}
+
+static klab_status print_tallies(const klab_supervisor *supervisor, const tally_list *list, size_t *failures) {
+    KLAB_LOCAL_WORDS(grid);
+    KLAB_LOCAL_TEXT(text);
+    size_t totals[KLAB_GRADE_COUNT] = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        KLAB_TRY(add_line(&grid, &list->at[i]));
+        for (klab_grade grade = 0; grade < KLAB_GRADE_COUNT; grade++)
+            totals[grade] += list->at[i].counts[grade];
+    }
+    klab_columns_format(&grid, "lllll", &text);
+    klab_text_add(&text, "%s%s", klab_text_get(&supervisor->skips), klab_text_get(&supervisor->failures));
+    klab_add_tally(totals, &text);
+    puts(klab_text_get(&text));
+    *failures = totals[KLAB_WRONG] + totals[KLAB_CRASHED];
+    return klab_text_status(&text);
+}
+
+static klab_status check_points(klab_supervisor *supervisor, tally_list *list) {
+    for (; supervisor->done < supervisor->schedule.count; supervisor->done++) {
+        const klab_point *point = &supervisor->schedule.points[supervisor->done];
+        klab_reply reply;
+        KLAB_TRY(klab_supervisor_ask(supervisor, point, KLAB_CHECK_POINT, &reply));
+        klab_supervisor_note(supervisor, point, &reply.outcome);
+        KLAB_TRY(count_point(list, point, &reply.outcome));
+    }
+    return klab_ok();
+}
+
 klab_status klab_command_check(klab_invocation *invocation, const klab_command_options *options) {
     KLAB_SCOPED(klab_supervisor_close) klab_supervisor supervisor = {0};
+    KLAB_SCOPED(tally_list_free) tally_list list = {0};
     KLAB_TRY(klab_supervisor_open(&supervisor, invocation, options, false));
     klab_supervisor_start_progress(&supervisor, 1);
-
-    size_t counts[KLAB_GRADE_COUNT] = {0};
-    klab_status status = klab_ok();
-    for (; supervisor.done < supervisor.schedule.count; supervisor.done++) {
-        const klab_point *point = &supervisor.schedule.points[supervisor.done];
-        klab_reply reply;
-        status = klab_supervisor_ask(&supervisor, point, KLAB_CHECK_POINT, &reply);
-        if (klab_failed(status))
-            break;
-        klab_supervisor_note(&supervisor, point, &reply.outcome);
-        counts[reply.outcome.grade]++;
-    }
+    const klab_status status = check_points(&supervisor, &list);
     klab_progress_clear(&supervisor.progress);
 
-    KLAB_LOCAL_TEXT(tally);
-    klab_add_tally(counts, &tally);
-    printf("%s%s%s", klab_text_get(&supervisor.skips), klab_text_get(&supervisor.failures), klab_text_get(&tally));
-    invocation->exit_status = counts[KLAB_WRONG] + counts[KLAB_CRASHED] ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
+    size_t failures = 0;
+    KLAB_TRY(print_tallies(&supervisor, &list, &failures));
+    invocation->exit_status = failures ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
     return status;
 }

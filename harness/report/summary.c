@@ -158,6 +158,7 @@ klab_status klab_summary(const klab_table *results, klab_text *text) {
     for (klab_grade grade = 0; grade < KLAB_GRADE_COUNT; grade++)
         counts[grade] = count_grade(results, grade);
     klab_add_tally(counts, text);
+    klab_text_add(text, "\n");
     return klab_text_status(text);
 }
 
@@ -169,5 +170,4 @@ void klab_add_tally(const size_t *counts, klab_text *text) {
     for (klab_grade grade = KLAB_UNCHECKED; grade < KLAB_GRADE_COUNT; grade++)
         if (counts[grade])
             klab_text_add(text, ", %zu %s", counts[grade], klab_grade_name(grade));
-    klab_text_add(text, "\n");
 }

@@ -1,0 +1,81 @@
+/* Google Benchmark's flags, and its own compare.py on what they write. */
+#include <unistd.h>
+
+#include "harness/results/json.h"
+#include "tests/support/results.h"
+
+#define SOUND in_build("tests/planted"), "run", "^sound$", BRIEFLY
+
+static size_t count_entries(const json_t *document, const char *name) {
+    const json_t *entries = json_object_get(document, "benchmarks");
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        count += strcmp(klab_json_text(json_array_get(entries, i), "name"), name) == 0;
+    return count;
+}
+
+static void the_filter_selects_what_is_listed(void **state) {
+    (void)state;
+    assert_string_equal(expect_exit(0, SOUND, "--benchmark_list_tests", "--benchmark_filter=line.*8$").out,
+                        "sound/n=1000/cpu/baseline/block=128\n");
+    assert_string_equal(expect_exit(0, SOUND, "--benchmark_list_tests=true", "--benchmark_filter=-odd|128").out,
+                        "sound/n=1000/cpu/baseline/block=64\n");
+    assert_string_equal(expect_exit(0, "ls").out, "");
+}
+
+static void repetitions_are_stored_and_aggregated(void **state) {
+    (void)state;
+    const finished run =
+        expect_exit(0, SOUND, "--out=run", "--benchmark_filter=baseline", "--benchmark_repetitions=3",
+                    "--benchmark_enable_random_interleaving=true", "--benchmark_min_time=4x", "--benchmark_format=json",
+                    "--benchmark_display_aggregates_only=true", "--benchmark_time_unit=us",
+                    "--benchmark_context=rack=7", "--benchmark_out=more/b.csv", "--benchmark_out_format=csv");
+    KLAB_LOCAL_TABLE(results);
+    assert_ok(klab_table_read(&results, "run/results.csv"));
+    assert_int_equal(count_rows(&results, "case", "sound"), 2);
+    assert_near(klab_table_number(&results, row_of(&results, "sound", "baseline", "64"), "samples"), 12, 0);
+
+    KLAB_LOCAL_JSON(stored, json_load_file("run/benchmark.json", 0, NULL));
+    KLAB_LOCAL_JSON(shown, json_loads(run.out, 0, NULL));
+    assert_int_equal(count_entries(stored, "sound/n=1000/cpu/baseline/block=64"), 3);
+    assert_int_equal(count_entries(shown, "sound/n=1000/cpu/baseline/block=64"), 0);
+    assert_int_equal(count_entries(shown, "sound/n=1000/cpu/baseline/block=64_median"), 1);
+    assert_string_equal(klab_json_text(json_object_get(shown, "context"), "rack"), "7");
+
+    KLAB_LOCAL_TABLE(extra);
+    assert_ok(klab_table_read(&extra, "more/b.csv"));
+    assert_int_equal(count_rows(&extra, "name", "sound/n=1000/cpu/baseline/block=128"), 3);
+    assert_int_equal(count_rows(&extra, "time_unit", "us"), extra.rows);
+    assert_near(1000 * klab_table_number(&extra, 0, "real_time"), klab_table_number(&results, 0, "median_ns"), 1e-3);
+}
+
+static void a_failed_write_is_an_error(void **state) {
+    (void)state;
+    assert_contains(expect_exit(2, SOUND, "--out=run", "--benchmark_out=/dev/full").err, "No space left");
+    assert_contains(read_file("run/results.csv", NULL), "\nsound,baseline,");
+}
+
+static void compare_py_reads_the_json(void **state) {
+    (void)state;
+    const char *script = "/usr/share/benchmark/compare.py";
+    if (access(script, R_OK) != 0) {
+        print_message("libbenchmark-tools is not installed\n");
+        skip();
+    }
+    expect_exit(0, SOUND, "--out=old", "--benchmark_repetitions=2");
+    expect_exit(0, SOUND, "--out=new", "--benchmark_repetitions=2", "--benchmark_out=new.json");
+    const finished compared =
+        expect_exit(0, "/usr/bin/python3", script, "--no-color", "benchmarks", "old/benchmark.json", "new.json");
+    assert_contains(compared.out, "sound/n=1000/cpu/baseline/block=128_pvalue");
+    assert_contains(compared.out, "OVERALL_GEOMEAN");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_filter_selects_what_is_listed),
+        scratch_test(repetitions_are_stored_and_aggregated),
+        scratch_test(a_failed_write_is_an_error),
+        scratch_test(compare_py_reads_the_json),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,146 @@
+/* The command line: selecting points, help, and mistakes. */
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "tests/support/results.h"
+
+#define POINTS(...) expect_exit(0, in_build("klab"), "list", "--points", "--backend", "cpu", __VA_ARGS__).out
+
+static size_t count_lines(const char *text) {
+    size_t lines = 0;
+    for (; *text; text++)
+        lines += *text == '\n';
+    return lines;
+}
+
+static void axes_replace_those_of_the_suite(void **state) {
+    (void)state;
+    assert_string_equal(POINTS("wave", "-a", "nx=ny=2^4..2^5", "-a", "steps=3", "--variant", "rows"),
+                        "wave_step/nx=16/ny=16/steps=3/cpu/rows\nwave_step/nx=32/ny=32/steps=3/cpu/rows\n");
+    assert_int_equal(count_lines(POINTS("wave", "-anx=4,5", "-any=6", "-any=7,6", "-asteps=1", "--variant=auto")), 4);
+    /* An axis that only some of the cases have leaves the others alone. */
+    const char *mixed = POINTS("--suite", "targets", "-a", "data=noisy", "--variant", "auto");
+    assert_contains(mixed, "bitround/bits=12/data=noisy/");
+    assert_contains(mixed, "wave_step/");
+    assert_null(strstr(mixed, "smooth/"));
+}
+
+static void knobs_at_their_default_are_left_out(void **state) {
+    (void)state;
+    assert_string_equal(POINTS("wave", "-anx=ny=8", "-asteps=2", "--variant", "wavefront,rows", "--knob", "width=64",
+                               "--knob", "depth=4,30", "--cache", "hot"),
+                        "wave_step/nx=8/ny=8/steps=2/cpu/rows/hot\n"
+                        "wave_step/nx=8/ny=8/steps=2/cpu/wavefront/depth=4/width=64/hot\n"
+                        "wave_step/nx=8/ny=8/steps=2/cpu/wavefront/width=64/hot\n");
+}
+
+static void suites_add_up_and_shards_share_them_out(void **state) {
+    (void)state;
+    const size_t standard = count_lines(POINTS("--suite=default"));
+    assert_true(count_lines(POINTS("--suite=quick")) < standard);
+    assert_true(count_lines(POINTS("--suite=full")) > standard);
+    assert_true(count_lines(POINTS("--suite=default,targets")) > standard);
+    assert_int_equal(count_lines(POINTS("--shard=0/2")) + count_lines(POINTS("--shard=1/2")), standard);
+    assert_int_equal(count_lines(POINTS("bitround", "-an=1..4", "-amode=nearest", "--shard=1/3")), 3);
+}
+
+static void mistakes_are_named_and_touch_nothing(void **state) {
+    (void)state;
+    write_file("odd.f64", "123456789", 9);
+    write_file("empty.f64", "", 0);
+    write_file("array.npy", "\x93NUMPY..", 8);
+    assert_ok(klab_make_folder("a"));
+    write_file("a/same", "12345678", 8);
+    write_file("same", "12345678", 8);
+    write_file("old.json", "old", 3);
+    const char *const mistakes[][3] = {
+        {"wav_step", "-q", "did you mean wave_step?"},
+        {"wave(", "-q", "not a regular expression"},
+        {"wave", "-anz=4", "did you mean nx or ny?"},
+        {"wave", "-anx", "NAME=VALUES"},
+        {"wave", "-anx=abc", "axis nx: 'abc' is not"},
+        {"wave", "-anx=-4", "from 0 to"},
+        {"wave", "-anx=1", "nx and ny must each be 2"},
+        {"wave", "-asteps=0", "steps must be at least 1"},
+        {"wave", "--variant=row", "did you mean rows?"},
+        {"wave", "--knob=dept=3", "did you mean depth?"},
+        {"wave", "--knob=depth=x", "knob depth"},
+        {"wave", "--block=32x", "block shapes"},
+        {"wave", "--suite=quik", "did you mean quick?"},
+        {"wave", "--cache=warm", "cold or hot"},
+        {"wave", "--shard=2/2", "from 0 to 1"},
+        {"wave", "--varaint=rows", "did you mean --variant?"},
+        {"wave", "nx=4", "give axes with -a"},
+        {"wave", "--benchmark_filter=nothing", "matches no point"},
+        {"wave", "--benchmark_filter=(", "not a regular expression"},
+        {"wave", "--benchmark_repetitions=0", "from 1 to"},
+        {"wave", "-anx=2..90000", "more than 100000 points"},
+        {"lorenz96_step", "-ak=3", "k must be at least 4"},
+        {"lorenz96_step", "-ascheme=rk5", "did you mean rk4?"},
+        {"bitround", "-abits=53", "bits must be 0 to 52"},
+        {"bitround", "-adata=smoth", "did you mean smooth?"},
+        {"bitround", "-adata=gone.f64", "cannot read gone.f64"},
+        {"bitround", "-adata=a", "not a regular file"},
+        {"bitround", "-adata=odd.f64", "has 9 bytes"},
+        {"bitround", "-adata=empty.f64", "has 0 bytes"},
+        {"bitround", "-adata=array.npy", "NumPy header"},
+        {"bitround", "-adata=same,a/same", "different names"},
+    };
+    for (size_t i = 0; i < KLAB_LENGTH(mistakes); i++) {
+        const finished run = expect_exit(2, in_build("klab"), "run", mistakes[i][0], mistakes[i][1], "--backend=cpu",
+                                         "--out=run", "--benchmark_out=old.json");
+        assert_contains(run.err, mistakes[i][2]);
+        assert_int_equal(access("run", F_OK), -1);
+        assert_string_equal(read_file("old.json", NULL), "old");
+    }
+}
+
+static void a_folder_that_cannot_be_used_is_refused_before_measuring(void **state) {
+    (void)state;
+    write_file("file", "", 0);
+    assert_contains(expect_exit(2, in_build("klab"), "run", "--backend=cpu", "--out=file/run").err, "Not a directory");
+    assert_contains(expect_exit(2, in_build("klab"), "run", "--backend=cpu", "--benchmark_out=.").err, "is a folder");
+    assert_contains(expect_exit(2, in_build("klab"), "run", "--resume").err, "--resume needs --out");
+    const int folder = open(".", O_RDONLY | O_CLOEXEC);
+    assert_int_equal(flock(folder, LOCK_EX), 0);
+    assert_contains(expect_exit(2, in_build("klab"), "run", "--backend=cpu", "--out=.").err, "another run is writing");
+    close(folder);
+    assert_string_equal(expect_exit(0, "ls").out, "file\n");
+}
+
+static void without_a_gpu_it_uses_the_cpu_and_says_so(void **state) {
+    (void)state;
+#define NO_GPU "env", "CUDA_VISIBLE_DEVICES=", in_build("klab"), "check", "bitround", "-an=5"
+    const finished fallback = expect_exit(0, NO_GPU);
+    assert_contains(fallback.err, "using the CPU variants");
+    assert_contains(fallback.out, "vectors");
+    assert_contains(expect_exit(2, NO_GPU, "--backend=cuda").err, "cannot use the GPU");
+    assert_contains(expect_exit(2, NO_GPU, "--device=3").err, "cannot use the GPU");
+}
+
+static void help_and_lists_show_what_there_is(void **state) {
+    (void)state;
+    assert_contains(expect_exit(0, in_build("klab"), "--help").out, "report");
+    assert_contains(expect_exit(2, in_build("klab")).err, "Usage");
+    assert_contains(expect_exit(2, in_build("klab"), "rn").err, "did you mean run?");
+    assert_contains(expect_exit(0, in_build("klab"), "run", "--help").out, "--benchmark_repetitions");
+    assert_null(strstr(expect_exit(0, in_build("klab"), "check", "-h").out, "--resume"));
+    const char *list = expect_exit(0, in_build("klab"), "list", "lorenz96_step").out;
+    assert_contains(list, "one of rk4,euler,smoothed");
+    assert_contains(list, "--knob depth=");
+    assert_null(strstr(list, "wave_step"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(axes_replace_those_of_the_suite),
+        scratch_test(knobs_at_their_default_are_left_out),
+        scratch_test(suites_add_up_and_shards_share_them_out),
+        scratch_test(mistakes_are_named_and_touch_nothing),
+        scratch_test(a_folder_that_cannot_be_used_is_refused_before_measuring),
+        scratch_test(without_a_gpu_it_uses_the_cpu_and_says_so),
+        scratch_test(help_and_lists_show_what_there_is),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

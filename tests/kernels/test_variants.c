@@ -1,0 +1,84 @@
+/* Every variant against its reference, at awkward sizes, every block shape and every kernel that a knob can pick. */
+#include <string.h>
+
+#include "tests/support/support.h"
+
+/* `selection` is split at spaces. Each variant must pass at least one point: it may not get by on declining them. */
+static void check(const char *selection) {
+    KLAB_LOCAL_WORDS(words);
+    const char *arguments[40] = {in_build("klab"), "check", "-q", "--backend", klab_backend_name(test_backend())};
+    assert_ok(klab_words_split(&words, selection, ' '));
+    for (size_t i = 0; i < words.count; i++)
+        arguments[5 + i] = words.at[i];
+    const finished run = check_exit_at(__FILE__, __LINE__, finish_program(start_program(arguments, NULL)), 0);
+    assert_contains(run.out, " ok");
+    /* Before sm_90, the one variant that needs it declines everything. */
+    for (const char *idle = run.out; (idle = strstr(idle, ": 0 ok")); idle++) {
+        const char *line = memrchr(run.out, '\n', (size_t)(idle - run.out));
+        const char *cluster = strstr(line ? line : run.out, " cluster ");
+        require(test_device()->arch < 90 && cluster && cluster < idle, "a variant passed no point:\n%s", run.out);
+    }
+}
+
+static void wave(void **state) {
+    (void)state;
+    check("wave -anx=2,3,65,128,301 -any=2,3,67,130 -asteps=1,2,7,37");
+    check("wave -anx=8191 -any=3 -asteps=1,20 --benchmark_filter=-cluster");
+    check("wave -anx=2 -any=300001 -asteps=1,20 --benchmark_filter=-cluster"); /* More block rows than a grid has. */
+}
+
+static void lorenz96(void **state) {
+    (void)state;
+    check("lorenz96_tendency -ak=4,5,6,37,64,4099 -amembers=1,3,70");
+    check("lorenz96_step -ak=4,5,37,40,512,513,4097,9001 -amembers=1,5,70 -asteps=1,7,47 -ascheme=rk4,euler,smoothed");
+    check("lorenz96 -ak=5 -amembers=70001 -asteps=2 -ascheme=rk4");
+    check("lorenz96_step -ak=36 -amembers=11 -asteps=1000 -ascheme=rk4");
+}
+
+static void bitround(void **state) {
+    (void)state;
+    check("bitround -an=1,2,3,513,40001 -abits=0,1,23,51,52 -amode=truncate,nearest -adata=noisy");
+}
+
+/* Outputs too large for the cache take other stores. */
+static void streamed_outputs(void **state) {
+    (void)state;
+    const size_t values = test_device()->cache_bytes / 16 + 1;
+    check(test_format("bitround -an=%zu -amode=nearest", values));
+    check(test_format("lorenz96_tendency -ak=37 -amembers=%zu", values / 37));
+    check(test_format("lorenz96_tendency -ak=%zu -amembers=3", values / 3));
+    check(test_format("wave -anx=1031 -any=%zu -asteps=1,4 --benchmark_filter=-cluster", values / 1031));
+}
+
+static void knobs(void **state) {
+    (void)state;
+    if (test_backend() == KLAB_CPU) {
+        check("wave --variant=wavefront -anx=2,131 -any=5,300 -asteps=1,23 --knob=depth=1,2,3,7,126 "
+              "--knob=width=8,50,512");
+        check("lorenz96_step --variant=lanes -ak=5,37,1001 -amembers=1,6 -asteps=1,23 -ascheme=rk4,euler,smoothed "
+              "--knob=depth=1,3,40 --knob=length=4,33,1024");
+        return;
+    }
+    check("wave --variant=columns -anx=131 -any=2,67 -asteps=3 --knob=rows=1..4");
+    check("wave --variant=strips -anx=2,201 -any=3,99 -asteps=48 --knob=depth=1..16 --knob=rows=0,1,7 --block=64");
+    check("wave --variant=tiles -anx=60,201 -any=9,199 -asteps=31 --knob=depth=1,2,7,30 --knob=rows=4,8 "
+          "--knob=columns=2,3");
+    check("wave --variant=cluster -anx=2,64,127 -any=2,8,31 -asteps=1,2,31 --knob=rows=1..4");
+    check("lorenz96_step --variant=warps -ak=4..33,61,256 -amembers=35 -asteps=3 -ascheme=rk4,euler,smoothed "
+          "--knob=values=2..16 --block=64");
+    check("lorenz96_step --variant=tiles -ak=250,4099 -amembers=3 -asteps=9 -ascheme=rk4,euler,smoothed "
+          "--knob=values=4..16:2 --knob=depth=1,4 --block=32,256");
+}
+
+static void ceilings(void **state) {
+    (void)state;
+    check("ceiling -an=1,33,40001 -arounds=3,200 --benchmark_filter=-launch.*40001");
+}
+
+int main(int argc, char **argv) {
+    choose_backend(argc, argv);
+    const struct CMUnitTest tests[] = {scratch_test(wave),     scratch_test(lorenz96),
+                                       scratch_test(bitround), scratch_test(streamed_outputs),
+                                       scratch_test(knobs),    scratch_test(ceilings)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,33 @@
+/* Running a test on every variant of a kernel family. */
+#ifndef KLAB_TESTS_FAMILIES_H
+#define KLAB_TESTS_FAMILIES_H
+
+#include <string.h>
+
+#include <klab/family.h>
+
+#include "tests/support/support.h"
+
+/* Calls `test` with options that name each variant on the back end under test. On the CPU, one is the reference. */
+static inline void for_each_variant(const klab_variant *const *variants, void (*test)(const klab_options *options)) {
+    size_t tested = 0;
+    for (; *variants; variants++) {
+        const bool needs_hopper = strcmp((*variants)->name, "cluster") == 0;
+        if ((*variants)->backend != test_backend() || (needs_hopper && test_device()->arch < 90))
+            continue;
+        print_message("variant %s\n", (*variants)->name);
+        test(&(klab_options){.size = sizeof(klab_options), .backend = test_backend(), .variant = (*variants)->name});
+        tested++;
+    }
+    assert_true(tested >= 3);
+}
+
+/* A copy on the back end that starts 8 bytes past a 16-byte boundary, as a caller's buffer may. */
+static inline double *misaligned(const double *values, size_t count) {
+    double *copy = (double *)on_backend(NULL, (count + 1) * sizeof *copy) + 1;
+    if (values)
+        assert_ok(klab_copy(test_backend(), copy, values, count * sizeof *copy, NULL));
+    return copy;
+}
+
+#endif
