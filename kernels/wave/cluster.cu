@@ -19,6 +19,7 @@ namespace {
 enum { KNOB_ROWS };
 
 constexpr unsigned MAX_THREADS = 256;
+constexpr size_t MIN_BLOCKS = 2; /* Asynchronous stores are not defined in a cluster of one. */
 constexpr size_t MAX_BLOCKS = 8; /* The largest cluster that every such GPU can place. */
 
 /* Rows are indexed [turn][pair of columns][lane]. */
@@ -140,7 +141,7 @@ struct Layout {
 
     Layout(wave_grid grid, klab_shape block, size_t rows)
         : patch{rows, grid.nx <= 2 * WARP ? 2u : 4u}, warps(block.x / WARP),
-          blocks(klab_divide_up(grid.ny, warps * rows)) {}
+          blocks(klab_max(MIN_BLOCKS, klab_divide_up(grid.ny, warps * rows))) {}
 
     auto launch() const {
         const Kernel kernel = patch.columns == 2 ? kernel_of<2>(patch.rows) : kernel_of<4>(patch.rows);
