@@ -32,6 +32,7 @@ openmp_dep = dependency('openmp', language: 'c')
 
 # The libraries are static: two shared ones would each hold a CUDA runtime that does not know the other's kernels.
 subdir('base')
+subdir('plots') # plot_scripts
 subdir('harness')
 subdir('kernels')
 subdir('bench')

@@ -20,6 +20,8 @@ harness_sources = files(
   'cli/run.c',
   'cli/supervisor.c',
   'gbench/gbench.cpp',
+  'report/figures.c',
+  'report/gallery.c',
   'report/plots.c',
   'report/summary.c',
   'results/benchmark_json.c',
@@ -55,6 +57,7 @@ jansson_dep = dependency('jansson')
 klab_lib = static_library(
   'klab',
   harness_sources,
+  plot_scripts,
   include_directories: own_include,
   cuda_args: header_stamp['harness'],
   dependencies: [io_dep, cuda_dep, openmp_dep, jansson_dep, dependency('benchmark', include_type: 'system')],

@@ -15,6 +15,7 @@ test_programs = [klab]
 both = ['cpu', 'cuda']
 tests = {
   'base/io': [],
+  'report/plots': [],
 }
 
 foreach path, backends : tests

@@ -1,0 +1,132 @@
+/* klab report, on a made-up run. The plots are read back through the text in their SVG files. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/io/program.h"
+#include "harness/report/plots.h"
+#include "tests/support/support.h"
+
+static const char RATE[] = "plots/rate-blur-cuda-cold-steps-1.svg";
+
+static void need_gnuplot(void) {
+    KLAB_LOCAL_TEXT(output);
+    if (klab_failed(klab_program_run((const char *const[]){"gnuplot", "--version", NULL}, &output)))
+        skip();
+}
+
+static void write_text(const char *path, const char *text) {
+    write_file(path, text, strlen(text));
+}
+
+/* The fixture as results.csv, with every `old` replaced. */
+static void write_run(const char *old, const char *replacement) {
+    KLAB_LOCAL_TEXT(csv);
+    const char *rest = read_file(in_source("tests/report/results.csv"), NULL);
+    for (const char *at = NULL; old && (at = strstr(rest, old)); rest = at + strlen(old))
+        klab_text_add(&csv, "%.*s%s", (int)(at - rest), rest, replacement);
+    klab_text_add(&csv, "%s", rest);
+    assert_ok(klab_file_write("results.csv", &csv));
+}
+
+static finished report(void) {
+    return expect_exit(0, in_build("klab"), "report", ".");
+}
+
+static void draws_each_kind_with_its_numbers(void **state) {
+    (void)state;
+    need_gnuplot();
+    write_run(NULL, NULL);
+    assert_contains(report().out, "(5, ");
+    const char *const expected[][2] = {
+        {RATE, "Test GPU"},
+        {RATE, "Rate (cells/s)"},
+        {RATE, ">limit<"},
+        {"plots/rate-fill-cuda-cold.svg", ">baseline<"},
+        {"plots/bars-blur-cuda-cold.svg", ">44%<"},
+        {"plots/heatmap-blur-cuda-cold-steps-1.svg", ">17 G<"},
+        {"plots/heatmap-blur-cuda-cold-steps-1.svg", ">73 G<"},
+        {"plots/roofline-blur-cuda-cold.svg", "copy 2 TB/s"},
+    };
+    for (size_t i = 0; i < KLAB_LENGTH(expected); i++)
+        assert_contains(read_file(expected[i][0], NULL), expected[i][1]);
+    assert_null(strstr(read_file(RATE, NULL), "broken"));
+}
+
+static void scripts_run_by_hand(void **state) {
+    (void)state;
+    need_gnuplot();
+    write_run(NULL, NULL);
+    report();
+    expect_exit(0, "env", "gnuplot", "-d", "-c", "plots/rate.gp", "results.csv", "|mine.svg", "blur");
+    assert_string_equal(read_file("|mine.svg", NULL), read_file(RATE, NULL));
+}
+
+static void names_stay_text(void **state) {
+    (void)state;
+    need_gnuplot();
+    write_run("tiled", "\"'@a_b, `touch ran` $(touch ran) 5%s\"");
+    expect_exit(0, in_build("klab"), "report", "results.csv", "--out", "<o 'x' `touch ran`");
+    assert_contains(read_file("<o 'x' `touch ran`/bars-blur-cuda-cold.svg", NULL),
+                    ">@a_b, `touch ran` $(touch ran) 5%s<");
+    assert_false(klab_is_file("ran"));
+
+    write_run("fill", "\"../\"\"Blur\"\"\"");
+    report();
+    assert_contains(read_file("plots/rate-blur-cuda-cold.svg", NULL), "../\u201dBlur\u201d");
+}
+
+static void removes_only_its_own_files(void **state) {
+    (void)state;
+    need_gnuplot();
+    write_run(NULL, NULL);
+    report();
+    write_text("plots/rate-mine.svg", "mine");
+    write_text("plots/rate.gp", "edited");
+    write_run("blur", "smear");
+    report();
+    assert_false(klab_is_file(RATE));
+    assert_string_equal(read_file("plots/rate-mine.svg", NULL), "mine");
+    assert_string_equal(read_file("plots/rate.gp", NULL), "edited");
+}
+
+static void without_gnuplot_says_how_to_draw_later(void **state) {
+    (void)state;
+    write_run(NULL, NULL);
+    assert_contains(expect_exit(0, "env", "PATH=nowhere", in_build("klab"), "report", ".").out, " report .\n");
+    assert_true(klab_is_file("plots/common.gp"));
+}
+
+static void a_failure_names_its_plot(void **state) {
+    (void)state;
+    write_run(NULL, NULL);
+    write_text("gnuplot", "#!/bin/sh\necho out of ink; exit 1\n");
+    assert_int_equal(chmod("gnuplot", 0700), 0);
+    const finished failed = run_program("env", "PATH=.", in_build("klab"), "report", ".");
+    assert_int_not_equal(failed.status, 0);
+    assert_contains(failed.err, "rate-blur-cuda-cold-steps-1: gnuplot failed: out of ink");
+}
+
+static void bad_input_names_its_cause(void **state) {
+    (void)state;
+    KLAB_LOCAL_TEXT(message);
+    assert_fails(klab_draw_plots("absent", NULL, "klab", &message), KLAB_INVALID, "cannot find the run absent");
+    assert_fails(klab_draw_plots(".", NULL, "klab", &message), KLAB_INVALID, "no results.csv");
+    write_run("items_per_s", "speed");
+    assert_fails(klab_draw_plots(".", NULL, "klab", &message), KLAB_INVALID, "no column 'items_per_s'");
+    write_run(",ok,", ",crashed,");
+    assert_fails(klab_draw_plots(".", NULL, "klab", &message), KLAB_INVALID, "no timed rows");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(draws_each_kind_with_its_numbers),
+        scratch_test(scripts_run_by_hand),
+        scratch_test(names_stay_text),
+        scratch_test(removes_only_its_own_files),
+        scratch_test(without_gnuplot_says_how_to_draw_later),
+        scratch_test(a_failure_names_its_plot),
+        scratch_test(bad_input_names_its_cause),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
