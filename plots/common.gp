@@ -91,6 +91,7 @@ note(row) = text("backend") ne backend ? 0 : \
                                      note_row(count + 1) : 0)
 stats as_file(csv) using (note(0)) nooutput
 set datafile separator whitespace
+set datafile commentschars "#"
 set datafile nocolumnheaders
 
 # ---- The style ----

@@ -41,6 +41,7 @@ x_low = low; x_high = high
 low = x_low * bandwidth; high = peak
 drawn = ""
 set print $Points
+print "# intensity, flop/s" # Without a first line, a case with no points would have no block.
 do for [v = 1:variants] {
     points = 0
     do for [g = 1:groups] {
@@ -95,8 +96,9 @@ roofs = ""
 do for [k = 1:4] { if (Roof[k] > 0) { roofs = roofs." ".k } }
 set dashtype 1 solid; set dashtype 2 (2, 3); set dashtype 3 (8, 3); set dashtype 4 (8, 3, 2, 3)
 roof_title(k) = word("copy read FP64 FP32", k)." ".si(Roof[k]).(k <= 2 ? "B/s" : "flop/s")
+variant_at(k) = drawn eq "" ? 1 : int(word(drawn, k)) # gnuplot evaluates this even in an empty loop.
 plot for [k in roofs] $Roofs index (int(k) - 1) with lines linecolor "black" linewidth 1.4 dashtype int(k) \
          title roof_title(int(k)), \
      for [k = 1:words(drawn)] $Points index (k - 1) \
-         with points linestyle int(word(drawn, k)) title Name[int(word(drawn, k))]
+         with points linestyle variant_at(k) title (drawn eq "" ? "" : Name[variant_at(k)])
 eval save

@@ -198,7 +198,7 @@ static klab_status choose_bare_roofs(chooser *c, const json_t *roofed) {
         if (!has_roofs(c, rows) || json_object_get(roofed, cell(c, row_at(rows, 0), "backend")))
             continue;
         c->figures->has_roofline = true;
-        KLAB_TRY(add_figure(c, (klab_figure){.script = "roofline", .is_page = true}, rows));
+        KLAB_TRY(add_figure(c, (klab_figure){.script = "roofline"}, rows));
     }
     return klab_ok();
 }
@@ -226,28 +226,35 @@ void klab_figures_free(klab_figures *figures) {
     *figures = (klab_figures){0};
 }
 
-/* gnuplot ends a cell at a doubled quote, expands backslashes, drops blanks at the ends and reads a line at a time. */
+/* gnuplot ends a cell at a quote or a comma, drops blanks at its ends and expands backslashes, which gives a way out.
+ */
 static void add_readable(klab_text *text, const char *words) {
     KLAB_LOCAL_TEXT(printable);
     klab_text_add_printable(&printable, words);
     text->failed |= printable.failed;
     for (const char *at = klab_text_get(&printable); *at; at++) {
         const bool is_end = at == printable.data || at[1] == '\0';
-        const char *twin = *at == '"' ? "\u201d" : *at == '\\' ? "\u2216" : *at == ' ' && is_end ? "\u00a0" : NULL;
-        klab_text_add_bytes(text, twin ? twin : at, twin ? strlen(twin) : 1);
+        klab_text_add(text, strchr("\",\\", *at) || (*at == ' ' && is_end) ? "\\%03o" : "%c", *at);
     }
+}
+
+static bool reads_as_written(const char *words) {
+    KLAB_LOCAL_TEXT(readable);
+    add_readable(&readable, words);
+    return strcmp(klab_text_get(&readable), words) == 0;
 }
 
 /* Were every plot to read all of a large run, the time would grow with the square of its rows. */
 bool klab_suits_gnuplot(const klab_table *results) {
     bool suits = results->rows <= MOST_SHARED_ROWS;
-    for (const char *const *column = COLUMNS; *column; column++) /* The scripts can mend only a last `series`. */
+    for (const char *const *column = COLUMNS; *column; column++) {
+        /* The scripts can mend only a last `series`. */
         suits &= strcmp(*column, results->cells.at[results->columns - 1]) != 0 || strcmp(*column, "series") == 0;
-    for (size_t i = 0; i < results->cells.count && suits; i++) {
-        KLAB_LOCAL_TEXT(readable);
-        add_readable(&readable, results->cells.at[i]);
-        suits = strcmp(klab_text_get(&readable), results->cells.at[i]) == 0;
+        for (size_t row = 0; row < results->rows && suits; row++)
+            suits = reads_as_written(klab_table_text(results, row, *column));
     }
+    for (size_t i = 0; i < results->cells.count && suits; i++) /* These would shift the columns after them. */
+        suits = !strpbrk(results->cells.at[i], "\"\r\n");
     return suits;
 }
 

@@ -29,7 +29,7 @@ void klab_figures_free(klab_figures *figures);
 /* Whether a script may be given the whole table: gnuplot reads its every cell as written, and in little time. */
 bool klab_suits_gnuplot(const klab_table *results);
 
-/* A result CSV of only what the figure needs, with look-alikes for the characters that gnuplot misreads. */
+/* A result CSV of only what the figure needs, with octal escapes for the characters that gnuplot misreads. */
 klab_status klab_figure_excerpt(const klab_table *results, const klab_figure *figure, klab_text *csv);
 
 #endif

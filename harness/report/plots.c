@@ -11,6 +11,7 @@
 #include "harness/report/gallery.h"
 #include "harness/report/scripts.h"
 #include "harness/results/folder.h"
+#include "harness/results/key.h"
 
 typedef struct report {
     klab_text csv, folder;
@@ -102,6 +103,8 @@ static klab_status run_script(const report *r, const klab_figure *figure, const 
         KLAB_TRY(klab_figure_excerpt(&r->results, figure, &excerpt));
         arguments[CSV_AT] = klab_path_join(&path, r->scratch.data, KLAB_RESULTS_FILE);
         KLAB_TRY(klab_file_write(arguments[CSV_AT], &excerpt));
+        const char *case_name = klab_table_text(&r->results, figure->row, "case");
+        arguments[CHOICES_AT] = klab_is_ceiling(case_name) ? case_name : NULL; /* No script picks a ceiling unasked. */
     }
     return klab_program_run(arguments, &output);
 }

@@ -53,6 +53,14 @@ static void draws_each_kind_with_its_numbers(void **state) {
     assert_null(strstr(read_file(RATE, NULL), "broken"));
 }
 
+static void without_flops_draws_the_roofs_alone(void **state) {
+    (void)state;
+    need_gnuplot();
+    write_run("blur,", "ceiling_other,");
+    assert_contains(report().out, "No heat map");
+    assert_contains(read_file("plots/roofline-cuda.svg", NULL), "FP64 30 Tflop/s");
+}
+
 static void scripts_run_by_hand(void **state) {
     (void)state;
     need_gnuplot();
@@ -73,7 +81,7 @@ static void names_stay_text(void **state) {
 
     write_run("fill", "\"../\"\"Blur\"\"\"");
     report();
-    assert_contains(read_file("plots/rate-blur-cuda-cold.svg", NULL), "../\u201dBlur\u201d");
+    assert_contains(read_file("plots/rate-blur-cuda-cold.svg", NULL), "../\"Blur\"");
 }
 
 static void removes_only_its_own_files(void **state) {
@@ -121,6 +129,7 @@ static void bad_input_names_its_cause(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(draws_each_kind_with_its_numbers),
+        scratch_test(without_flops_draws_the_roofs_alone),
         scratch_test(scripts_run_by_hand),
         scratch_test(names_stay_text),
         scratch_test(removes_only_its_own_files),
