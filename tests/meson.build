@@ -41,6 +41,7 @@ tests = {
   'kernels/bitround': both,
   'kernels/huge': ['cuda'],
   'setup/lab': [],
+  'report/plots': [],
 }
 
 foreach path, backends : tests
