@@ -4,6 +4,8 @@ case_names = [
   'lorenz96_tendency',
   'lorenz96_step',
   'bitround',
+  'gfc_compress',
+  'gfc_decompress',
 ]
 
 klab_sources = files('main.c')

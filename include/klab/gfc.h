@@ -90,6 +90,9 @@ KLAB_API size_t klab_gfc_value_count(const klab_gfc_problem *problem);
 KLAB_API size_t klab_gfc_frame_bytes(const klab_gfc_problem *problem);
 KLAB_API size_t klab_gfc_bound(const klab_gfc_problem *problem);
 
+/* Writes the KLAB_GFC_HEADER_BYTES that the whole and all its parts begin with. */
+KLAB_API klab_status klab_gfc_header_write(const klab_gfc_problem *problem, void *stream);
+
 /* The settled problem of the whole stream that begins with these `count` bytes. Set `problem->size` first. */
 KLAB_API klab_status klab_gfc_header_read(const void *stream, size_t count, klab_gfc_problem *problem);
 
