@@ -15,8 +15,8 @@ typedef struct encoder {
     const gfc_word *values;
     uint8_t *stream;
     size_t groups, chunk_groups, shares;
-    uint64_t *slice_ends; /* In scratch: where each slice ends in the stream. */
-    uint64_t *chunk_ends; /* Likewise. */
+    uint64_t *slice_bytes; /* In scratch. */
+    uint64_t *chunk_ends;  /* Likewise: where each chunk ends in the stream. */
 } encoder;
 
 /* By the magnitude's leading zeros: a load is quicker than working them out. */
@@ -24,21 +24,27 @@ typedef struct encoder {
 static const uint8_t CODES[65] = {EIGHT(7), EIGHT(6), EIGHT(5), EIGHT(4), EIGHT(3), EIGHT(2), EIGHT(2), EIGHT(1), 0};
 static const uint8_t LENGTHS[65] = {EIGHT(8), EIGHT(7), EIGHT(6), EIGHT(5), EIGHT(4), EIGHT(3), EIGHT(3), EIGHT(1), 0};
 
+/* These two are spelt as arithmetic, since a compiler turns the plain forms into branches that data cannot predict. */
+KLAB_INLINE uint64_t magnitude_of(uint64_t residual) {
+    const uint64_t sign = 0 - (residual >> 63);
+    return (residual ^ sign) - sign;
+}
+
 KLAB_INLINE size_t leading_zeros(uint64_t magnitude) {
-    return magnitude ? (size_t)__builtin_clzll(magnitude) : 64;
+    return (size_t)__builtin_clzll(magnitude | 1) + (magnitude == 0);
 }
 
 /* Writes up to 8 bytes beyond the group's end, which it returns, but never beyond GFC_GROUP_BOUND. */
 KLAB_INLINE uint8_t *encode_group(const gfc_predictor *predictor, const gfc_word *group, const gfc_word *before,
                                   uint8_t *out) {
     uint8_t *at = out + GFC_NIBBLE_BYTES;
-#pragma GCC unroll 4
+#pragma GCC unroll 16
     for (size_t pair = 0; pair < GFC_NIBBLE_BYTES; pair++) {
         uint64_t nibbles = 0;
 #pragma GCC unroll 2
         for (size_t half = 0; half < 2; half++) {
             const uint64_t residual = group[2 * pair + half] - before[predictor->lanes[2 * pair + half]];
-            const uint64_t magnitude = gfc_magnitude(residual);
+            const uint64_t magnitude = magnitude_of(residual);
             const size_t zeros = leading_zeros(magnitude);
             memcpy(at, &magnitude, sizeof magnitude);
             at += LENGTHS[zeros];
@@ -51,9 +57,9 @@ KLAB_INLINE uint8_t *encode_group(const gfc_predictor *predictor, const gfc_word
 
 KLAB_INLINE size_t measure_group(const gfc_predictor *predictor, const gfc_word *group, const gfc_word *before) {
     size_t bytes = GFC_NIBBLE_BYTES;
-#pragma GCC unroll 8
+#pragma GCC unroll 32
     for (size_t lane = 0; lane < GFC_GROUP; lane++)
-        bytes += LENGTHS[leading_zeros(gfc_magnitude(group[lane] - before[predictor->lanes[lane]]))];
+        bytes += LENGTHS[leading_zeros(magnitude_of(group[lane] - before[predictor->lanes[lane]]))];
     return bytes;
 }
 
@@ -96,7 +102,9 @@ KLAB_CLONED static uint8_t *encode_groups(const encoder *job, size_t begin, size
 
 static void encode_share(const encoder *job, size_t share) {
     const size_t share_end = slice_start(job, (share + 1) * SLICES);
-    uint8_t *out = job->stream + (share ? job->slice_ends[share * SLICES - 1] : gfc_frame_bytes(job->geometry));
+    uint8_t *out = job->stream + gfc_frame_bytes(job->geometry);
+    for (size_t slice = 0; slice < share * SLICES; slice++)
+        out += job->slice_bytes[slice];
     for (size_t begin = slice_start(job, share * SLICES), end = 0; begin < share_end; begin = end) {
         const size_t chunk = begin / job->chunk_groups;
         const size_t chunk_end = klab_min((chunk + 1) * job->chunk_groups, job->groups);
@@ -115,10 +123,7 @@ static void encode_shares(const encoder *job) {
     {
 #pragma omp for schedule(static)
         for (size_t slice = 0; slice < measured; slice++)
-            job->slice_ends[slice] = measure_groups(job, slice_start(job, slice), slice_start(job, slice + 1));
-#pragma omp single
-        for (size_t slice = 0; slice < measured; slice++)
-            job->slice_ends[slice] += slice ? job->slice_ends[slice - 1] : gfc_frame_bytes(job->geometry);
+            job->slice_bytes[slice] = measure_groups(job, slice_start(job, slice), slice_start(job, slice + 1));
 #pragma omp for schedule(static) nowait
         for (size_t share = 0; share < job->shares; share++)
             encode_share(job, share);
@@ -152,7 +157,7 @@ static klab_status run(const klab_call *call) {
                          .groups = geometry.padded_values / GFC_GROUP,
                          .chunk_groups = geometry.chunk_values / GFC_GROUP,
                          .shares = share_count(call, geometry),
-                         .slice_ends = (uint64_t *)call->scratch + geometry.chunks,
+                         .slice_bytes = (uint64_t *)call->scratch + geometry.chunks,
                          .chunk_ends = call->scratch};
     if (job.shares > 1)
         encode_shares(&job);
