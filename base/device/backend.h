@@ -8,6 +8,8 @@ typedef struct klab_backend_calls {
     klab_status (*open)(klab_device *device, int index);
     klab_status (*alloc)(size_t bytes, void **memory);
     void (*free)(void *memory);
+    klab_status (*host_alloc)(size_t bytes, void **memory);
+    void (*host_free)(void *memory);
     klab_status (*copy)(void *to, const void *from, size_t bytes, klab_stream stream);
     klab_status (*fill)(void *to, unsigned char byte, size_t bytes, klab_stream stream);
 

@@ -81,4 +81,11 @@ static klab_status cpu_fill(void *to, unsigned char byte, size_t bytes, klab_str
 }
 
 const klab_backend_calls klab_cpu_calls = {
-    .open = cpu_open, .alloc = cpu_alloc, .free = free, .copy = cpu_copy, .fill = cpu_fill};
+    .open = cpu_open,
+    .alloc = cpu_alloc,
+    .free = free,
+    .host_alloc = cpu_alloc,
+    .host_free = free,
+    .copy = cpu_copy,
+    .fill = cpu_fill,
+};

@@ -79,6 +79,14 @@ static void cuda_free(void *memory) {
     cudaFree(memory);
 }
 
+static klab_status cuda_host_alloc(size_t bytes, void **memory) {
+    return klab_cuda_status(cudaMallocHost(memory, bytes), "pinning host memory");
+}
+
+static void cuda_host_free(void *memory) {
+    cudaFreeHost(memory);
+}
+
 static klab_status cuda_copy(void *to, const void *from, size_t bytes, klab_stream stream) {
     return klab_cuda_status(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying");
 }
@@ -110,6 +118,8 @@ const klab_backend_calls klab_cuda_calls = {
     .open = cuda_open,
     .alloc = cuda_alloc,
     .free = cuda_free,
+    .host_alloc = cuda_host_alloc,
+    .host_free = cuda_host_free,
     .copy = cuda_copy,
     .fill = cuda_fill,
     .stream_open = cuda_stream_open,

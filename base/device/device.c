@@ -57,6 +57,19 @@ void klab_free(klab_backend backend, void *memory) {
         calls->free(memory);
 }
 
+klab_status klab_host_alloc(klab_backend backend, size_t bytes, void **memory) {
+    const klab_backend_calls *calls = NULL;
+    *memory = NULL;
+    KLAB_TRY(find_calls(backend, &calls));
+    return bytes ? calls->host_alloc(bytes, memory) : klab_ok();
+}
+
+void klab_host_free(klab_backend backend, void *memory) {
+    const klab_backend_calls *calls = NULL;
+    if (memory && find_calls(backend, &calls).code == KLAB_OK)
+        calls->host_free(memory);
+}
+
 klab_status klab_copy(klab_backend backend, void *to, const void *from, size_t bytes, klab_stream stream) {
     const klab_backend_calls *calls = NULL;
     KLAB_TRY(find_calls(backend, &calls));

@@ -45,6 +45,10 @@ KLAB_API klab_status klab_device_open(klab_device *device, klab_backend backend,
 KLAB_API klab_status klab_alloc(klab_backend backend, size_t bytes, void **memory);
 KLAB_API void klab_free(klab_backend backend, void *memory);
 
+/* Host memory that the back end can copy to and from while the host works on: pinned for KLAB_CUDA. */
+KLAB_API klab_status klab_host_alloc(klab_backend backend, size_t bytes, void **memory);
+KLAB_API void klab_host_free(klab_backend backend, void *memory);
+
 /* Both enqueue. With KLAB_CUDA, either side of a copy may be host memory. */
 KLAB_API klab_status klab_copy(klab_backend backend, void *to, const void *from, size_t bytes, klab_stream stream);
 KLAB_API klab_status klab_fill(klab_backend backend, void *to, unsigned char byte, size_t bytes, klab_stream stream);
