@@ -20,12 +20,14 @@ io_lib = static_library(
     'io/names.c',
     'io/program.c',
     'io/progress.c',
+    'io/sink.c',
+    'io/source.c',
     'io/table.c',
     'io/text.c',
     'io/values.c',
   ),
   include_directories: own_include,
-  dependencies: [device_dep, cc.find_library('csv', has_headers: 'csv.h')],
+  dependencies: [device_dep, dependency('threads'), cc.find_library('csv', has_headers: 'csv.h')],
   gnu_symbol_visibility: 'hidden',
 )
 io_dep = declare_dependency(link_with: io_lib, dependencies: device_dep)
