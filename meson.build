@@ -45,6 +45,15 @@ klab = executable(
 )
 run_target('bench', command: [files('bench/ninja-bench'), klab, meson.current_build_dir(), meson.current_source_dir()])
 
+subdir('apps/gfc')
+klab_gfc = executable(
+  'klab-gfc',
+  gfc_sources,
+  include_directories: own_include,
+  dependencies: [klab_kernels_dep, io_dep, openmp_dep, dependency('threads')],
+  link_language: 'cpp',
+)
+
 subdir('examples')
 subdir('tests')
 

@@ -1,0 +1,38 @@
+/* One run of klab-gfc: a whole stream, in one direction. */
+#ifndef KLAB_APPS_GFC_JOB_H
+#define KLAB_APPS_GFC_JOB_H
+
+#include "apps/gfc/options.h"
+#include "base/io/sink.h"
+#include "base/io/source.h"
+
+typedef struct gfc_job {
+    const gfc_options *options;
+    klab_source *source;
+    klab_sink *sink;
+
+    /* Filled in on the way. */
+    klab_gfc_problem whole; /* Settled. */
+    uint8_t *frame;         /* The whole's header and size table. The caller frees it. */
+    uint64_t stream_bytes;
+    klab_backend backend;
+} gfc_job;
+
+/* Each reads the source to its end and writes the sink, which is left to be committed. */
+klab_status gfc_compress(gfc_job *job);
+klab_status gfc_decompress(gfc_job *job);
+
+/* A part's entries in the whole's size table. */
+static inline uint8_t *gfc_job_sizes(const gfc_job *job, const klab_gfc_problem *part) {
+    return job->frame + KLAB_GFC_HEADER_BYTES + KLAB_GFC_SIZE_BYTES * part->first_chunk;
+}
+
+/* Fewer chunks where the whole ends. */
+static inline klab_gfc_problem gfc_job_part(const gfc_job *job, size_t first_chunk, size_t chunk_count) {
+    klab_gfc_problem part = job->whole;
+    part.first_chunk = first_chunk;
+    part.chunk_count = chunk_count < part.chunks - first_chunk ? chunk_count : part.chunks - first_chunk;
+    return part;
+}
+
+#endif

@@ -1,0 +1,77 @@
+/* klab-gfc: compresses and decompresses files of doubles. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "apps/gfc/job.h"
+#include "apps/gfc/signals.h"
+#include "base/io/files.h"
+#include "config.h"
+
+enum { EXIT_FAULT = 1, EXIT_BAD_INPUT = 2 };
+
+static klab_status open_files(const gfc_job *job) {
+    const gfc_options *options = job->options;
+    KLAB_TRY(klab_source_open(job->source, options->input));
+    if (isatty(job->source->file))
+        return KLAB_FAIL(KLAB_INVALID, "binary data is not read from a terminal; see klab-gfc --help");
+    if (klab_sink_would_overwrite(options->output, job->source->file))
+        return KLAB_FAIL(KLAB_INVALID, "the input and the output are the same file");
+    KLAB_TRY(gfc_guard_against_signals(job->sink));
+    KLAB_TRY(klab_sink_open(job->sink, options->output));
+    if (isatty(job->sink->file))
+        return KLAB_FAIL(KLAB_INVALID, "binary data is not written to a terminal; redirect it, or use -o");
+    return klab_ok();
+}
+
+static void report(const gfc_job *job) {
+    const klab_gfc_problem *whole = &job->whole;
+    fprintf(stderr, "%zu values, %d x %d chunks, dim %d, %" PRIu64 " stream bytes, ratio %.4f, on %s\n", whole->n,
+            whole->blocks, whole->warps, whole->dim, job->stream_bytes,
+            (double)(whole->n * sizeof(double)) / (double)job->stream_bytes, klab_backend_name(job->backend));
+}
+
+static klab_status run_job(gfc_job *job) {
+    KLAB_TRY(open_files(job));
+    KLAB_TRY(job->options->compresses ? gfc_compress(job) : gfc_decompress(job));
+    KLAB_TRY(klab_sink_commit(job->sink));
+    if (job->options->is_verbose)
+        report(job);
+    return klab_ok();
+}
+
+static klab_status convert(const gfc_options *options) {
+    static klab_sink sink = KLAB_SINK_CLOSED;
+    klab_source source = {0};
+    gfc_job job = {.options = options, .source = &source, .sink = &sink};
+    const klab_status status = run_job(&job);
+    free(job.frame);
+    klab_sink_close(&sink);
+    klab_source_close(&source);
+    return status;
+}
+
+static klab_status describe(const gfc_options *options) {
+    KLAB_LOCAL_TEXT(text);
+    if (options->wants_help)
+        gfc_options_help(&text);
+    else
+        klab_text_add(&text, "klab-gfc %s\n", KLAB_VERSION);
+    fputs(klab_text_get(&text), stdout);
+    return fflush(stdout) == 0 ? klab_text_status(&text) : klab_file_error("write", "standard output");
+}
+
+int main(int argc, char **argv) {
+    gfc_options options;
+    klab_status status = gfc_options_parse(&options, argc - 1, argv + 1);
+    if (klab_failed(status)) {
+        fprintf(stderr, "klab-gfc: %s\nSee klab-gfc --help.\n", status.message);
+        return EXIT_BAD_INPUT;
+    }
+    status = options.wants_help || options.wants_version ? describe(&options) : convert(&options);
+    if (!klab_failed(status))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "klab-gfc: %s\n", status.message);
+    return status.code == KLAB_FAULT ? EXIT_FAULT : EXIT_BAD_INPUT;
+}

@@ -1,0 +1,22 @@
+/* The command line of klab-gfc. */
+#ifndef KLAB_APPS_GFC_OPTIONS_H
+#define KLAB_APPS_GFC_OPTIONS_H
+
+#include <klab/gfc.h>
+
+#include "base/io/text.h"
+
+typedef struct gfc_options {
+    bool compresses, wants_help, wants_version, is_verbose;
+    const char *input, *output; /* NULL for the standard ones. */
+    klab_gfc_problem problem;   /* For compressing: all but `n`. */
+    klab_backend backend;       /* Default: by the size. */
+    size_t batch_bytes;         /* Default: by the back end. */
+} gfc_options;
+
+/* `arguments` leaves out the program's name. */
+klab_status gfc_options_parse(gfc_options *options, int count, char *const *arguments);
+
+void gfc_options_help(klab_text *help);
+
+#endif
