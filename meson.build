@@ -56,5 +56,6 @@ klab_gfc = executable(
 
 subdir('examples')
 subdir('tests')
+subdir('tests/fuzz')
 
 summary('CUDA', have_cuda ? 'sm_' + ', sm_'.join(cuda_archs) : 'no toolkit: only the CPU variants are built')

@@ -4,7 +4,7 @@ if not cmocka_dep.found()
   subdir_done()
 endif
 
-test_deps = [cmocka_dep, klab_dep, klab_kernels_dep, io_dep, jansson_dep]
+test_deps = [cmocka_dep, klab_dep, klab_kernels_dep, io_dep, jansson_dep, openmp_dep]
 support = static_library('support', 'support/support.c', include_directories: own_include, dependencies: test_deps)
 test_env = {'KLAB_SOURCE': meson.project_source_root(), 'KLAB_BUILD': meson.project_build_root()}
 
@@ -21,7 +21,7 @@ planted = executable(
   dependencies: klab_dep,
   link_language: 'cpp',
 )
-test_programs = [klab, planted, examples]
+test_programs = [klab, klab_gfc, planted, examples]
 
 # FOLDER/NAME is FOLDER/test_NAME.c. It runs once for each back end that it lists, or just once.
 both = ['cpu', 'cuda']
@@ -39,7 +39,11 @@ tests = {
   'kernels/wave': both,
   'kernels/lorenz96': both,
   'kernels/bitround': both,
+  'kernels/gfc': both,
+  'kernels/gfc_damage': both,
+  'kernels/gfc_layout': [],
   'kernels/huge': ['cuda'],
+  'apps/gfc_program': both,
   'setup/lab': [],
 }
 
