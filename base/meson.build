@@ -22,6 +22,7 @@ io_lib = static_library(
     'io/progress.c',
     'io/sink.c',
     'io/source.c',
+    'io/spool.c',
     'io/table.c',
     'io/text.c',
     'io/values.c',

@@ -114,10 +114,9 @@ static klab_status write_locked(klab_sink *sink, const char *bytes, size_t count
 klab_status klab_sink_write(klab_sink *sink, const void *bytes, size_t count) {
     if (!sink->holds || count == 0)
         return write_locked(sink, bytes, count, -1);
-    klab_text_add_bytes(&sink->held, bytes, count);
-    if (sink->held.failed)
-        return KLAB_FAIL(KLAB_NO_MEMORY, "cannot hold over %.3g GB for %s in memory; a file would need none",
-                         (double)sink->held.length / 1e9, sink->name);
+    KLAB_TRY(klab_spool_reserve(&sink->held, count, sink->name));
+    memcpy(sink->held.bytes + sink->held.end, bytes, count);
+    sink->held.end += count;
     return klab_ok();
 }
 
@@ -133,7 +132,7 @@ klab_status klab_sink_fill_gap(klab_sink *sink, const void *bytes, size_t count)
         return write_locked(sink, bytes, count, sink->start);
     sink->holds = false;
     KLAB_TRY(write_locked(sink, bytes, count, -1));
-    return write_locked(sink, sink->held.data, sink->held.length, -1);
+    return write_locked(sink, sink->held.bytes, sink->held.end, -1);
 }
 
 static klab_status finish(klab_sink *sink) {
@@ -172,6 +171,6 @@ void klab_sink_close(klab_sink *sink) {
     sink->owns_file = false;
     klab_text_free(&sink->partial);
     klab_text_free(&sink->target);
-    klab_text_free(&sink->held);
+    klab_spool_free(&sink->held);
     pthread_mutex_unlock(&sink->lock);
 }

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+#include "base/io/spool.h"
 #include "base/io/text.h"
 
 /* Start from KLAB_SINK_CLOSED. */
@@ -20,7 +21,7 @@ typedef struct klab_sink {
     klab_text partial, target; /* A named file's two paths. */
     bool removes, cuts;        /* How to undo it. */
     bool holds;                /* Bytes wait in `held` until the gap before them is filled. */
-    klab_text held;
+    klab_spool held;
 } klab_sink;
 
 #define KLAB_SINK_CLOSED                                                                                               \

@@ -2,9 +2,7 @@
 #ifndef KLAB_IO_SOURCE_H
 #define KLAB_IO_SOURCE_H
 
-#include <klab/status.h>
-
-#include <stddef.h>
+#include "base/io/spool.h"
 
 typedef struct klab_source {
     const char *name; /* For messages. */
@@ -13,10 +11,7 @@ typedef struct klab_source {
     bool has_size; /* A regular file, of which `remaining` bytes are unread. */
     size_t remaining;
     bool has_ended;
-
-    /* What was read ahead from a pipe: bytes `begin` to `end` of a mapping. */
-    char *held;
-    size_t begin, end, capacity;
+    klab_spool held; /* What was read ahead from a pipe. */
 } klab_source;
 
 /* NULL and "-" are standard input. Close it even if this fails. */
