@@ -41,7 +41,8 @@ klab = executable(
   'klab',
   klab_sources,
   include_directories: own_include,
-  dependencies: [klab_dep, klab_kernels_dep],
+  cuda_args: header_stamp['bench'],
+  dependencies: [klab_dep, klab_kernels_dep, peer_deps],
   link_language: 'cpp',
 )
 run_target('bench', command: [files('bench/ninja-bench'), klab, meson.current_build_dir(), meson.current_source_dir()])

@@ -1,4 +1,5 @@
 #include "bench/gfc.h"
+#include "bench/peers/peers.h"
 
 static klab_status describe(const void *data, klab_work *work) {
     const gfc_case_problem *problem = data;
@@ -45,4 +46,5 @@ const klab_case gfc_decompress_case = {
     .sweeps = GFC_SWEEPS,
     .defaults = &GFC_DEFAULTS,
     .fill = fill,
+    .peers = (const klab_variant *const[]){&bitcomp_decompress_peer, NULL},
 };

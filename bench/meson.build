@@ -31,3 +31,18 @@ else
     fallback: '',
   )
 endif
+
+peer_deps = []
+nvcomp_dir = get_option('nvcomp')
+if have_cuda
+  nvcomp_include = nvcomp_dir == '' ? [] : ['-I' + nvcomp_dir / 'include']
+  nvcomp = cc.find_library(
+    'nvcomp',
+    dirs: nvcomp_dir == '' ? [] : [nvcomp_dir / 'lib', nvcomp_dir / 'lib64'],
+    required: nvcomp_dir != '',
+  )
+  if nvcomp.found() and cc.has_header('nvcomp/native/bitcomp.h', args: nvcomp_include, dependencies: cuda_dep, required: nvcomp_dir != '')
+    klab_sources += files('peers/bitcomp.cu')
+    peer_deps += declare_dependency(compile_args: nvcomp_include, dependencies: nvcomp)
+  endif
+endif

@@ -19,6 +19,10 @@ kernel_sources = files(
 if have_cuda
   kernel_sources += files(
     'bitround/kernels.cu',
+    'gfc/baseline.cu',
+    'gfc/compress.cu',
+    'gfc/decompress.cu',
+    'gfc/frame.cu',
     'lorenz96/baseline.cu',
     'lorenz96/tendency.cu',
     'lorenz96/tiles.cu',

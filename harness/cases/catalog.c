@@ -81,12 +81,9 @@ static klab_status check_variant(const klab_entry *entry, const klab_variant *va
     return variant->blocks ? klab_shapes_parse(variant->blocks, &shapes) : klab_ok();
 }
 
-static klab_status read_variants(klab_entry *entry) {
-    const klab_variant *const *given = entry->spec.variants;
-    size_t capacity = 0;
-    if (!given)
-        return KLAB_FAIL(KLAB_INVALID, "it has no variants");
-    for (; *given; given++) {
+static klab_status read_variants(klab_entry *entry, const klab_variant *const *given) {
+    size_t capacity = entry->variant_count;
+    for (; given && *given; given++) {
         klab_variant variant;
         klab_struct_read(&variant, sizeof variant, *given);
         variant.backend = klab_variant_backend(&variant);
@@ -113,7 +110,10 @@ static klab_status read_case(klab_entry *entry) {
     if (!entry->spec.describe)
         return KLAB_FAIL(KLAB_INVALID, "it has no describe function");
     KLAB_TRY(read_axes(entry));
-    KLAB_TRY(read_variants(entry));
+    if (!entry->spec.variants)
+        return KLAB_FAIL(KLAB_INVALID, "it has no variants");
+    KLAB_TRY(read_variants(entry, entry->spec.variants));
+    KLAB_TRY(read_variants(entry, entry->spec.peers));
     return read_sweeps(entry);
 }
 

@@ -137,6 +137,8 @@ static klab_status run_point(klab_worker *worker, klab_rig *rig, const klab_requ
 
     klab_verdict verdict;
     KLAB_TRY(check_and_time(worker, &attempt, request, outcome, &verdict));
+    if (verdict.is_right && variant->ratio)
+        outcome->ratio = variant->ratio(&attempt.call);
     outcome->error = verdict.error;
     outcome->tolerance = verdict.tolerance;
     if (!verdict.is_right) {

@@ -150,6 +150,9 @@ typedef struct klab_case {
     /* Turns a problem that can only be checked loosely into one that can be checked tightly, or returns false.
      * Each point must pass both. */
     bool (*shorten)(void *problem);
+
+    /* More variants, for when `variants` is a library's own table. Ends with NULL. */
+    const klab_variant *const *peers;
 } klab_case;
 
 /* Runs the command line on `cases`, which ends with NULL, and returns the exit status. It starts this executable again

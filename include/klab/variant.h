@@ -91,6 +91,9 @@ struct klab_variant {
     klab_call_function unpack;
 
     const void *context; /* The variant's own. */
+
+    /* For a codec with a format of its own: its compression ratio, after a run. Default: that of the case's buffers. */
+    double (*ratio)(const klab_call *call);
 };
 
 /* Adds a launch to a plan. Launches of a kernel that is already there add to its count. */

@@ -1,9 +1,13 @@
 /* The GFC family: its public handles and its tables of variants.
  *
- *   compress    cpu   baseline  the plain reference                           reference.c
- *                     words     threads share the groups; 8-byte stores       cpu_compress.c
- *   decompress  cpu   baseline  the plain reference                           reference.c
- *                     words     threads share the chunks; 8-byte loads        cpu_decompress.c
+ *   compress    cuda  baseline  a warp a chunk, a byte at a time                       baseline.cu
+ *                     tiles     fixed tiles, packed on chip and placed by a look-back  compress.cu
+ *               cpu   baseline  the plain reference                                    reference.c
+ *                     words     threads share the groups; 8-byte stores                cpu_compress.c
+ *   decompress  cuda  baseline  a warp a chunk, a byte at a time                       baseline.cu
+ *                     warps     a warp a chunk, from a ring in shared memory           decompress.cu
+ *               cpu   baseline  the plain reference                                    reference.c
+ *                     words     threads share the chunks; 8-byte loads                 cpu_decompress.c
  */
 #include "config.h"
 #include "kernels/common/handle.h"
@@ -81,6 +85,11 @@ static klab_status decompress_auto(const klab_call *call) {
 }
 
 const klab_variant *const klab_gfc_compress_variants[] = {
+#if KLAB_HAVE_CUDA
+    &gfc_compress_cuda_baseline,
+    &gfc_compress_cuda_tiles,
+    KLAB_AUTO_VARIANT(KLAB_CUDA, &compress_family, compress_auto),
+#endif
     &gfc_compress_cpu_baseline,
     &gfc_compress_cpu_words,
     KLAB_AUTO_VARIANT(KLAB_CPU, &compress_family, compress_auto),
@@ -88,6 +97,11 @@ const klab_variant *const klab_gfc_compress_variants[] = {
 };
 
 const klab_variant *const klab_gfc_decompress_variants[] = {
+#if KLAB_HAVE_CUDA
+    &gfc_decompress_cuda_baseline,
+    &gfc_decompress_cuda_warps,
+    KLAB_AUTO_VARIANT(KLAB_CUDA, &decompress_family, decompress_auto),
+#endif
     &gfc_decompress_cpu_baseline,
     &gfc_decompress_cpu_words,
     KLAB_AUTO_VARIANT(KLAB_CPU, &decompress_family, decompress_auto),

@@ -115,7 +115,7 @@ bool gfc_frame_is_good(gfc_geometry geometry, const uint8_t *stream, uint64_t le
 extern const klab_variant gfc_compress_cpu_baseline, gfc_compress_cpu_words;
 extern const klab_variant gfc_decompress_cpu_baseline, gfc_decompress_cpu_words;
 extern const klab_variant gfc_compress_cuda_baseline, gfc_compress_cuda_tiles;
-extern const klab_variant gfc_decompress_cuda_baseline, gfc_decompress_cuda_warps, gfc_decompress_cuda_split;
+extern const klab_variant gfc_decompress_cuda_baseline, gfc_decompress_cuda_warps;
 
 #ifdef __cplusplus
 }
