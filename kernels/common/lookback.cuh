@@ -28,7 +28,7 @@ class LookBack {
             do
                 word = other >= 0 ? uint64_t{words[other]} : uint64_t{THROUGH};
             while (__any_sync(FULL_WARP, word == 0));
-            finished = __ballot_sync(FULL_WARP, word & THROUGH);
+            finished = __ballot_sync(FULL_WARP, (word & THROUGH) != 0);
             if (!finished || lane < __ffs(finished))
                 sum += word & ~(OWN | THROUGH);
         }
