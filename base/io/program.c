@@ -1,5 +1,6 @@
 #include "base/io/program.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -18,6 +19,19 @@ static int start(const char *const *arguments, int output, pid_t *child) {
     return error;
 }
 
+/* Quotes what the program printed, on one line, or else says how it ended. */
+static klab_status explain_failure(const char *program, int ending, const char *printed) {
+    KLAB_LOCAL_TEXT(line);
+    for (const char *at = printed; *at; at++)
+        if (!isspace((unsigned char)*at))
+            klab_text_add(&line, "%s%c", line.length && isspace((unsigned char)at[-1]) ? " " : "", *at);
+    if (line.length == 0 && WIFSIGNALED(ending))
+        klab_text_add(&line, "%s", strsignal(WTERMSIG(ending)));
+    else if (line.length == 0)
+        klab_text_add(&line, "exit status %d", WEXITSTATUS(ending));
+    return KLAB_FAIL(KLAB_FAULT, "%s failed: %s", program, klab_text_get(&line));
+}
+
 klab_status klab_program_run(const char *const *arguments, klab_text *output) {
     int ends[2];
     pid_t child = 0;
@@ -33,7 +47,7 @@ klab_status klab_program_run(const char *const *arguments, klab_text *output) {
         return KLAB_FAIL(error == ENOENT ? KLAB_REFUSED : KLAB_IO_ERROR, "cannot run %s: %s", arguments[0],
                          strerror(error));
     int ending = 0;
-    if (TEMP_FAILURE_RETRY(waitpid(child, &ending, 0)) < 0 || !WIFEXITED(ending) || WEXITSTATUS(ending) != 0)
-        return KLAB_FAIL(KLAB_FAULT, "%s failed: %s", arguments[0], klab_text_get(output));
-    return klab_ok();
+    if (TEMP_FAILURE_RETRY(waitpid(child, &ending, 0)) < 0)
+        return KLAB_FAIL(KLAB_FAULT, "cannot wait for %s: %s", arguments[0], strerror(errno));
+    return ending == 0 ? klab_ok() : explain_failure(arguments[0], ending, klab_text_get(output));
 }

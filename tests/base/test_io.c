@@ -207,6 +207,20 @@ static void sizes_saturate_and_structs_grow(void **state) {
     assert_memory_equal(newer, ((size_t[]){sizeof newer, 7, 0}), sizeof newer);
 }
 
+static void a_failed_program_is_quoted_on_one_line(void **state) {
+    (void)state;
+    const char *const failures[][2] = {
+        {"printf '\\n  plot x\\n       ^\\nline 3: no x\\n\\n'; exit 1", "sh failed: plot x ^ line 3: no x"},
+        {"exit 3", "sh failed: exit status 3"},
+        {"kill -KILL $$", "sh failed: Killed"},
+    };
+    for (size_t i = 0; i < KLAB_LENGTH(failures); i++) {
+        KLAB_LOCAL_TEXT(output);
+        const klab_status status = klab_program_run((const char *[]){"sh", "-c", failures[i][0], NULL}, &output);
+        assert_string_equal(status.message, failures[i][1]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(lists_ranges_and_powers_expand),
@@ -219,6 +233,7 @@ int main(void) {
         scratch_test(unknown_names_get_the_near_ones),
         scratch_test(a_failed_write_leaves_the_file_as_it_was),
         scratch_test(programs_run_without_a_shell),
+        scratch_test(a_failed_program_is_quoted_on_one_line),
         scratch_test(shapes_have_one_spelling),
         scratch_test(sizes_saturate_and_structs_grow),
     };
