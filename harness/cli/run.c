@@ -139,8 +139,10 @@ static klab_status finish_run(klab_run *run, klab_invocation *invocation, bool c
     KLAB_TRY(klab_folder_read_table(&run->folder, KLAB_RESULTS_FILE, &stored.results));
     KLAB_TRY(klab_folder_read_table(&run->folder, KLAB_SAMPLES_FILE, &stored.samples));
     invocation->exit_status = klab_count_failures(&stored.results) ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
+    /* The files come first: printing into a pipe whose reader has gone ends the process. */
+    const klab_status written = write_files(run, &stored, complete);
     KLAB_TRY(print_results(run, &stored));
-    return write_files(run, &stored, complete);
+    return written;
 }
 
 klab_status klab_command_run(klab_invocation *invocation, const klab_command_options *options) {

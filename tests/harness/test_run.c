@@ -148,12 +148,23 @@ static void the_examples_pass_their_checks(void **state) {
 #endif
 }
 
+static void a_closed_pipe_costs_no_file(void **state) {
+    (void)state;
+    /* The pipe's only reader is closed before klab starts. With --benchmark_format, the table is not buffered. */
+    const finished run =
+        run_program("sh", "-c", "mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; exec \"$@\" 2>&4", "sh",
+                    in_build("tests/planted"), "run", "ceiling_fp32", BRIEFLY, "--out=run", "--benchmark_format=csv");
+    assert_true(run.status == 128 + SIGPIPE || run.status == 0); /* 0 where the signal is ignored. */
+    KLAB_LOCAL_JSON(manifest, read_json("run/run.json"));
+    assert_true(json_is_true(json_object_get(manifest, "complete")));
+    assert_contains(read_file("run/benchmark.json", NULL), "ceiling_fp32");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
-        scratch_test(the_files_agree_with_each_other),
-        scratch_test(a_stopped_run_resumes_with_each_point_once),
-        scratch_test(a_users_file_runs_the_tuned_path),
+        scratch_test(the_files_agree_with_each_other), scratch_test(a_stopped_run_resumes_with_each_point_once),
+        scratch_test(a_closed_pipe_costs_no_file),     scratch_test(a_users_file_runs_the_tuned_path),
         scratch_test(the_examples_pass_their_checks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
