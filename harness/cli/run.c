@@ -9,6 +9,7 @@
 #include "harness/report/summary.h"
 #include "harness/results/benchmark_json.h"
 #include "harness/results/manifest.h"
+#include "harness/results/record.h"
 
 static void run_close(klab_run *run) {
     klab_supervisor_close(&run->supervisor);
@@ -29,6 +30,13 @@ static klab_status prepare_extra_output(const char *path) {
                                                                                       : klab_file_error("write", path);
 }
 
+/* A failure from before the run was resumed still sets its exit status, so it is still shown. */
+static void note_stored_point(klab_run *run, const klab_point *point, const klab_table *results, size_t row) {
+    for (klab_grade grade = KLAB_WRONG; grade <= KLAB_CRASHED; grade++)
+        if (strcmp(klab_table_text(results, row, "status"), klab_grade_name(grade)) == 0)
+            klab_supervisor_note_failure(&run->supervisor, point, grade, klab_table_text(results, row, "reason"));
+}
+
 /* Takes the stored points off the schedule, and their ceilings as this run's. */
 static klab_status skip_stored_points(klab_run *run) {
     klab_schedule *schedule = &run->supervisor.schedule;
@@ -39,7 +47,7 @@ static klab_status skip_stored_points(klab_run *run) {
         const klab_key key = klab_key_of_row(&results, row);
         KLAB_LOCAL_TEXT(name);
         klab_key_name(key, &name);
-        KLAB_TRY(klab_json_put(stored, klab_text_get(&name), json_true()));
+        KLAB_TRY(klab_json_put(stored, klab_text_get(&name), json_integer((json_int_t)row)));
         klab_ceilings_note(&run->ceilings[strcmp(key.backend, "cpu") == 0 ? KLAB_CPU : KLAB_CUDA], key.case_name,
                            1e9 * klab_table_number(&results, row, "items") /
                                klab_table_number(&results, row, "median_ns"));
@@ -47,8 +55,12 @@ static klab_status skip_stored_points(klab_run *run) {
     KLAB_SCOPED(klab_free_pointer) bool *keep = calloc(schedule->count + 1, sizeof *keep);
     if (!keep)
         return KLAB_OUT_OF_MEMORY;
-    for (size_t i = 0; i < schedule->count; i++)
-        keep[i] = !json_object_get(stored, schedule->points[i].name);
+    for (size_t i = 0; i < schedule->count; i++) {
+        const json_t *row = json_object_get(stored, schedule->points[i].name);
+        keep[i] = !row;
+        if (row)
+            note_stored_point(run, &schedule->points[i], &results, (size_t)json_integer_value(row));
+    }
     klab_schedule_keep(schedule, keep);
     return klab_ok();
 }

@@ -133,23 +133,29 @@ static void add_rerun_command(const klab_supervisor *supervisor, const klab_poin
         klab_text_add(command, " --device %d", selection->device);
 }
 
+static void add_note(klab_text *notes, const klab_point *point, klab_grade grade, const char *reason) {
+    klab_text_add(notes, "%s: %s\n    ", klab_grade_name(grade), point->name);
+    klab_text_add_printable(notes, reason);
+    klab_text_add(notes, "\n");
+}
+
+void klab_supervisor_note_failure(klab_supervisor *supervisor, const klab_point *point, klab_grade grade,
+                                  const char *reason) {
+    KLAB_LOCAL_TEXT(command);
+    add_rerun_command(supervisor, point, &command);
+    add_note(&supervisor->failures, point, grade, reason);
+    klab_text_add(&supervisor->failures, "    ");
+    klab_text_add_printable(&supervisor->failures, klab_text_get(&command));
+    klab_text_add(&supervisor->failures, "\n");
+}
+
 void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome) {
     const klab_selection *selection = &supervisor->options->selection;
-    const bool failed = outcome->grade >= KLAB_WRONG;
-    /* A specialised variant that declines a size is routine. A point that was named, or a whole problem, is not. */
-    const bool missed = outcome->grade == KLAB_SKIPPED && (!outcome->has_input || selection->variants.count ||
-                                                           selection->blocks.count || selection->knobs.count);
-    if (!failed && !missed)
+    if (outcome->grade >= KLAB_WRONG)
+        klab_supervisor_note_failure(supervisor, point, outcome->grade, outcome->reason);
+    if (outcome->grade != KLAB_SKIPPED)
         return;
-    klab_text *notes = failed ? &supervisor->failures : &supervisor->skips;
-    klab_text_add(notes, "%s: %s\n    ", klab_grade_name(outcome->grade), point->name);
-    klab_text_add_printable(notes, outcome->reason);
-    klab_text_add(notes, "\n");
-    if (failed) {
-        KLAB_LOCAL_TEXT(command);
-        add_rerun_command(supervisor, point, &command);
-        klab_text_add(notes, "    ");
-        klab_text_add_printable(notes, klab_text_get(&command));
-        klab_text_add(notes, "\n");
-    }
+    /* A specialised variant that declines a size is routine. A point that was named, or a whole problem, is not. */
+    if (!outcome->has_input || selection->variants.count || selection->blocks.count || selection->knobs.count)
+        add_note(&supervisor->skips, point, outcome->grade, outcome->reason);
 }

@@ -51,4 +51,8 @@ klab_status klab_supervisor_ask(klab_supervisor *supervisor, const klab_point *p
 /* Call when a point has ended. */
 void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome);
 
+/* Adds a wrong or crashed point to `failures`. */
+void klab_supervisor_note_failure(klab_supervisor *supervisor, const klab_point *point, klab_grade grade,
+                                  const char *reason);
+
 #endif

@@ -121,11 +121,20 @@ static void a_variant_stands_in_for_a_slow_reference(void **state) {
     assert_row(&results, row_of(&results, "unreferenced", "baseline", NULL), "unchecked", "no reference");
 }
 
+static void a_resumed_run_shows_its_earlier_failures(void **state) {
+    (void)state;
+#define FAILING_RUN in_build("tests/planted"), "run", "planted", "--variant=nan", BRIEFLY, "--out=run", "--resume"
+    const finished first = expect_exit(1, FAILING_RUN);
+    assert_contains(first.out, "y[500] is NaN");
+    assert_string_equal(expect_exit(1, FAILING_RUN).out, first.out);
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
         scratch_test(wrong_kernels_are_wrong_and_get_no_time),
         scratch_test(the_printed_command_reruns_the_failed_point),
+        scratch_test(a_resumed_run_shows_its_earlier_failures),
         scratch_test(a_bad_address_costs_one_point),
         scratch_test(what_cannot_run_is_skipped_with_the_reason),
         scratch_test(a_loose_check_is_backed_by_a_tight_one),
