@@ -54,6 +54,7 @@ void klab_supervisor_close(klab_supervisor *supervisor) {
     klab_link_close(&supervisor->link);
     klab_schedule_free(&supervisor->schedule);
     klab_text_free(&supervisor->failures);
+    klab_text_free(&supervisor->refusals);
     klab_text_free(&supervisor->skips);
 }
 
@@ -149,6 +150,25 @@ void klab_supervisor_note_failure(klab_supervisor *supervisor, const klab_point 
     klab_text_add(&supervisor->failures, "\n");
 }
 
+static size_t points_in_problem(const klab_schedule *schedule, const klab_point *point) {
+    size_t first = (size_t)(point - schedule->points);
+    while (first > 0 && schedule->points[first - 1].problem.full == point->problem.full)
+        first--;
+    return klab_schedule_problem_end(schedule, first) - first;
+}
+
+/* Held back until every point of the problem has been refused. */
+static void note_refusal(klab_supervisor *supervisor, const klab_point *point, const char *reason) {
+    if (supervisor->refused_problem != point->problem.full) {
+        supervisor->refused_problem = point->problem.full;
+        supervisor->refusal_count = 0;
+        klab_text_clear(&supervisor->refusals);
+    }
+    add_note(&supervisor->refusals, point, KLAB_SKIPPED, reason);
+    if (++supervisor->refusal_count == points_in_problem(&supervisor->schedule, point))
+        klab_text_add(&supervisor->skips, "%s", klab_text_get(&supervisor->refusals));
+}
+
 void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome) {
     const klab_selection *selection = &supervisor->options->selection;
     if (outcome->grade >= KLAB_WRONG)
@@ -158,4 +178,6 @@ void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, 
     /* A specialised variant that declines a size is routine. A point that was named, or a whole problem, is not. */
     if (!outcome->has_input || selection->variants.count || selection->blocks.count || selection->knobs.count)
         add_note(&supervisor->skips, point, outcome->grade, outcome->reason);
+    else
+        note_refusal(supervisor, point, outcome->reason);
 }

@@ -33,7 +33,10 @@ typedef struct klab_supervisor {
     klab_progress progress;
     size_t done;
     klab_text failures; /* Each failed point, with the command that runs it again. */
-    klab_text skips;    /* The skipped points that the user would miss. */
+    klab_text refusals; /* The other skipped points of the problem in hand, in case none of it runs. */
+    const char *refused_problem;
+    size_t refusal_count;
+    klab_text skips; /* The skipped points that the user would miss. */
 } klab_supervisor;
 
 /* Finds the devices and builds the schedule. Says on standard error when it falls back on the CPU. */

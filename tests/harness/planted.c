@@ -136,6 +136,21 @@ static bool shorten(void *data) {
     return true;
 }
 
+/* ---- CPU variants that decline some sizes, in a case that only the quick suite has ---- */
+
+static klab_status plan_multiples(const klab_call *call, klab_plan *plan) {
+    (void)plan;
+    const size_t n = ((const planted_problem *)call->problem)->n;
+    return n % call->block.x == 0 ? klab_ok() : KLAB_FAIL(KLAB_REFUSED, "%u does not divide %zu", call->block.x, n);
+}
+
+static const klab_variant *const CHOOSY[] = {
+    VARIANT("twos", NO_FAULT, "2", .backend = KLAB_CPU, .run = cpu_run, .plan = plan_multiples),
+    VARIANT("threes", WRITES_NAN, "3", .backend = KLAB_CPU, .run = cpu_run, .plan = plan_multiples),
+    NULL,
+};
+static const klab_sweep ONLY_QUICK[] = {KLAB_SWEEP(KLAB_QUICK, KLAB_CPU, "n=4"), {0}};
+
 static const klab_case *const CASES[] = {
     CASE("planted", .describe = describe, .reference = reference, .variants = FAULTY),
     CASE("sound", .describe = describe, .reference = reference, .variants = SOUND),
@@ -143,6 +158,7 @@ static const klab_case *const CASES[] = {
     CASE("vast", .describe = describe_vast, .reference = slow_reference, .variants = ONE_OFF, .shrink = halve),
     CASE("chaotic", .describe = describe, .reference = reference, .variants = ONE_OFF, .tolerate = tolerate_when_long,
          .shorten = shorten),
+    CASE("choosy", .describe = describe, .reference = reference, .variants = CHOOSY, .sweeps = ONLY_QUICK),
     NULL,
 };
 

@@ -129,6 +129,15 @@ static void a_resumed_run_shows_its_earlier_failures(void **state) {
     assert_string_equal(expect_exit(1, FAILING_RUN).out, first.out);
 }
 
+static void a_problem_that_every_variant_declines_gives_the_reasons(void **state) {
+    (void)state;
+    const finished run = expect_exit(0, in_build("tests/planted"), "check", "choosy", "--suite=quick", "-an=4,5,8");
+    assert_contains(run.out, "2 does not divide 5");
+    assert_contains(run.out, "3 does not divide 5");
+    assert_null(strstr(run.out, "divide 4"));
+    assert_null(strstr(run.out, "divide 8"));
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
@@ -137,6 +146,7 @@ int main(int argc, char **argv) {
         scratch_test(a_resumed_run_shows_its_earlier_failures),
         scratch_test(a_bad_address_costs_one_point),
         scratch_test(what_cannot_run_is_skipped_with_the_reason),
+        scratch_test(a_problem_that_every_variant_declines_gives_the_reasons),
         scratch_test(a_loose_check_is_backed_by_a_tight_one),
         scratch_test(a_variant_stands_in_for_a_slow_reference),
         scratch_test(an_endless_kernel_costs_one_point),
