@@ -6,8 +6,6 @@
 #include "base/io/values.h"
 #include "harness/results/benchmark_json.h"
 
-static const double DEFAULT_TIMEOUT = 300;
-
 enum {
     HELP = KLAB_SELECTION_IDS,
     POINTS,
@@ -202,8 +200,8 @@ static klab_status take(void *context, int id, const char *value) {
 
 klab_status klab_options_parse(klab_command_options *options, const klab_flag *const *tables, int count,
                                char *const *arguments) {
-    *options =
-        (klab_command_options){.timeout = DEFAULT_TIMEOUT, .repetitions = 1, .out_format = "json", .time_unit = "ns"};
+    *options = (klab_command_options){
+        .timeout = KLAB_DEFAULT_TIMEOUT, .repetitions = 1, .out_format = "json", .time_unit = "ns"};
     options->takes_selection = tables[0] == klab_selection_flags;
     KLAB_TRY(klab_flags_parse(tables, count, arguments, take, options));
     if (options->folder_mode == KLAB_FOLDER_RESUME && !options->out)

@@ -6,6 +6,8 @@
 #include "harness/sweep/selection.h"
 #include "harness/timing/stopping.h"
 
+enum { KLAB_DEFAULT_TIMEOUT = 300 }; /* Seconds. */
+
 /* Start from {0}. */
 typedef struct klab_command_options {
     klab_selection selection;

@@ -111,6 +111,16 @@ static void add_pairs(klab_text *command, const char *flag, const char *pairs) {
     }
 }
 
+/* Even with every axis given, a case runs only in a suite that has it. */
+static void add_suites(klab_text *command, unsigned suites) {
+    KLAB_LOCAL_WORDS(names);
+    if (klab_failed(klab_words_split(&names, KLAB_SUITE_NAMES, ',')))
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        if (suites >> i & 1)
+            add_flag(command, "--suite", names.at[i]);
+}
+
 static void add_rerun_command(const klab_supervisor *supervisor, const klab_point *point, klab_text *command) {
     const klab_selection *selection = &supervisor->options->selection;
     const klab_key key = klab_point_key(point);
@@ -132,6 +142,9 @@ static void add_rerun_command(const klab_supervisor *supervisor, const klab_poin
         add_flag(command, "--cache", "hot");
     if (selection->device)
         klab_text_add(command, " --device %d", selection->device);
+    add_suites(command, selection->suites);
+    if (supervisor->options->timeout != KLAB_DEFAULT_TIMEOUT)
+        klab_text_add(command, " --timeout %g", supervisor->options->timeout);
 }
 
 static void add_note(klab_text *notes, const klab_point *point, klab_grade grade, const char *reason) {

@@ -73,7 +73,7 @@ klab_status klab_selection_take(klab_selection *selection, int id, const char *v
     case BACKEND:
         return take_bits("back end", "cuda,cpu", value, &selection->backends);
     case SUITE:
-        return take_bits("suite", "quick,default,targets,full", value, &selection->suites);
+        return take_bits("suite", KLAB_SUITE_NAMES, value, &selection->suites);
     case SHARD:
         return take_shard(selection, value);
     case DEVICE:

@@ -6,6 +6,8 @@
 #include "base/io/flags.h"
 #include "harness/cases/catalog.h"
 
+#define KLAB_SUITE_NAMES "quick,default,targets,full" /* In the order of their bits. */
+
 /* Start from {0}. */
 typedef struct klab_selection {
     const char *regex;  /* Of case names. */

@@ -138,11 +138,22 @@ static void a_problem_that_every_variant_declines_gives_the_reasons(void **state
     assert_null(strstr(run.out, "divide 8"));
 }
 
+static void the_printed_command_keeps_the_suite_and_the_time_out(void **state) {
+    (void)state;
+    const finished first =
+        expect_exit(1, in_build("tests/planted"), "check", "choosy", "--suite=quick", "-an=3", "--timeout=900");
+    const char *command = strstr(first.out, in_build("tests/planted"));
+    require(command, "no command in: %s", first.out);
+    const finished again = expect_exit(1, "sh", "-c", test_format("%.*s", (int)strcspn(command, "\n"), command));
+    assert_contains(again.out, " --timeout 900\n1 point: 0 ok, 1 wrong");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
         scratch_test(wrong_kernels_are_wrong_and_get_no_time),
         scratch_test(the_printed_command_reruns_the_failed_point),
+        scratch_test(the_printed_command_keeps_the_suite_and_the_time_out),
         scratch_test(a_resumed_run_shows_its_earlier_failures),
         scratch_test(a_bad_address_costs_one_point),
         scratch_test(what_cannot_run_is_skipped_with_the_reason),
