@@ -13,6 +13,7 @@ enum { NO_ROW = -1 };
 
 typedef struct problem_rows {
     size_t first;
+    klab_grade worst;
     ptrdiff_t best, baseline;
 } problem_rows;
 
@@ -41,9 +42,12 @@ static klab_status gather(const klab_table *results, problem_list *problems) {
         if (place >= problems->count) {
             KLAB_TRY(klab_json_put(places, klab_text_get(&name), json_integer((json_int_t)place)));
             KLAB_TRY(klab_array_grow(&problems->at, &problems->capacity, place, sizeof *problems->at));
-            problems->at[problems->count++] = (problem_rows){row, NO_ROW, NO_ROW};
+            problems->at[problems->count++] = (problem_rows){row, KLAB_PASSED, NO_ROW, NO_ROW};
         }
         problem_rows *problem = &problems->at[place];
+        for (klab_grade grade = problem->worst; grade < KLAB_GRADE_COUNT; grade++)
+            if (strcmp(klab_table_text(results, row, "status"), klab_grade_name(grade)) == 0)
+                problem->worst = grade;
         const double median = median_of(results, (ptrdiff_t)row);
         if (median < median_of(results, problem->best))
             problem->best = (ptrdiff_t)row;
@@ -89,7 +93,7 @@ static void fill_cells(const klab_table *results, problem_rows problem, klab_tex
     const klab_key key = klab_key_of_row(results, problem.first);
     klab_text_add(&cells[PROBLEM], "%s %s%s", key.case_name, key.params, strcmp(key.cache, "hot") == 0 ? " (hot)" : "");
     if (problem.best == NO_ROW) {
-        klab_text_add(&cells[BEST], "(%s)", klab_table_text(results, problem.first, "status"));
+        klab_text_add(&cells[BEST], "(%s)", klab_grade_name(problem.worst));
         return;
     }
     const size_t row = (size_t)problem.best;

@@ -1,4 +1,5 @@
 /* Planted faults: each must cost its own row, with the cause, and nothing else. */
+#include "harness/report/summary.h"
 #include "tests/support/results.h"
 
 static void assert_row(const klab_table *results, size_t row, const char *status, const char *reason) {
@@ -148,6 +149,16 @@ static void the_printed_command_keeps_the_suite_and_the_time_out(void **state) {
     assert_contains(again.out, " --timeout 900\n1 point: 0 ok, 1 wrong");
 }
 
+static void a_problem_with_no_time_shows_its_worst_status(void **state) {
+    (void)state;
+    const char csv[] = "case,backend,status\nblur,cpu,skipped\nblur,cpu,wrong\nblur,cpu,skipped\n";
+    KLAB_LOCAL_TABLE(results);
+    KLAB_LOCAL_TEXT(summary);
+    assert_ok(klab_table_parse(&results, csv, strlen(csv), "csv"));
+    assert_ok(klab_summary(&results, &summary));
+    assert_contains(klab_text_get(&summary), "(wrong)");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
@@ -157,6 +168,7 @@ int main(int argc, char **argv) {
         scratch_test(a_resumed_run_shows_its_earlier_failures),
         scratch_test(a_bad_address_costs_one_point),
         scratch_test(what_cannot_run_is_skipped_with_the_reason),
+        scratch_test(a_problem_with_no_time_shows_its_worst_status),
         scratch_test(a_problem_that_every_variant_declines_gives_the_reasons),
         scratch_test(a_loose_check_is_backed_by_a_tight_one),
         scratch_test(a_variant_stands_in_for_a_slow_reference),
