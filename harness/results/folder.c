@@ -8,9 +8,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/device/numbers.h"
 #include "base/io/files.h"
 #include "harness/results/manifest.h"
 #include "harness/results/record.h"
+
+static const char *const FILES[] = {KLAB_RESULTS_FILE, KLAB_SAMPLES_FILE, KLAB_MANIFEST_FILE, KLAB_BENCHMARK_FILE};
 
 static const char *file_in(const klab_folder *folder, const char *name, klab_text *path) {
     return klab_path_join(path, klab_text_get(&folder->path), name);
@@ -94,6 +97,15 @@ static klab_status start_afresh(const klab_folder *folder, const json_t *manifes
     return start_table(folder, KLAB_RESULTS_FILE, KLAB_RESULTS_HEADER);
 }
 
+static klab_status require_unused(const klab_folder *folder) {
+    KLAB_LOCAL_TEXT(path);
+    for (size_t i = 0; i < KLAB_LENGTH(FILES); i++)
+        if (klab_is_file(file_in(folder, FILES[i], &path)))
+            return KLAB_FAIL(KLAB_INVALID, "%s is in the way; choose another folder, or --overwrite replaces it",
+                             klab_text_get(&path));
+    return klab_ok();
+}
+
 klab_status klab_folder_open(klab_folder *folder, const char *path, klab_folder_mode mode, json_t **manifest) {
     if (path)
         klab_text_add(&folder->path, "%s", path);
@@ -101,7 +113,10 @@ klab_status klab_folder_open(klab_folder *folder, const char *path, klab_folder_
     KLAB_TRY(lock_folder(folder));
 
     KLAB_LOCAL_TEXT(results);
-    if (mode == KLAB_FOLDER_OVERWRITE || !klab_is_file(file_in(folder, KLAB_RESULTS_FILE, &results)))
+    const bool holds_run = klab_is_file(file_in(folder, KLAB_RESULTS_FILE, &results));
+    if (mode == KLAB_FOLDER_NEW && !holds_run)
+        KLAB_TRY(require_unused(folder));
+    if (mode == KLAB_FOLDER_OVERWRITE || !holds_run)
         return start_afresh(folder, *manifest);
     if (mode == KLAB_FOLDER_NEW)
         return KLAB_FAIL(KLAB_INVALID, "%s already holds a run; --resume finishes it, and --overwrite replaces it",

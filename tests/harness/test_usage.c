@@ -132,6 +132,18 @@ static void help_and_lists_show_what_there_is(void **state) {
     assert_null(strstr(list, "wave_step"));
 }
 
+static void a_users_own_files_are_not_replaced_unasked(void **state) {
+    (void)state;
+    const char *const names[] = {"benchmark.json", "run.json", "samples.csv"};
+    for (size_t i = 0; i < KLAB_LENGTH(names); i++) {
+        write_file(names[i], "mine", 4);
+        const finished run = expect_exit(2, in_build("klab"), "run", "ceiling_fp32", "--backend=cpu", "--out=.");
+        assert_contains(run.err, test_format("%s is in the way", names[i]));
+        assert_string_equal(read_file(names[i], NULL), "mine");
+        assert_int_equal(unlink(names[i]), 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(axes_replace_those_of_the_suite),
@@ -139,6 +151,7 @@ int main(void) {
         scratch_test(suites_add_up_and_shards_share_them_out),
         scratch_test(mistakes_are_named_and_touch_nothing),
         scratch_test(a_folder_that_cannot_be_used_is_refused_before_measuring),
+        scratch_test(a_users_own_files_are_not_replaced_unasked),
         scratch_test(without_a_gpu_it_uses_the_cpu_and_says_so),
         scratch_test(help_and_lists_show_what_there_is),
     };
