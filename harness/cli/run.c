@@ -75,6 +75,9 @@ static klab_status open_run(klab_run *run, const klab_invocation *invocation, co
     }
     if (options->benchmark_out)
         KLAB_TRY(prepare_extra_output(options->benchmark_out));
+    if (options->benchmark_out && options->out && klab_folder_owns(options->out, options->benchmark_out))
+        return KLAB_FAIL(KLAB_INVALID, "--benchmark_out would replace the run's own %s; give it another name",
+                         klab_base_name(options->benchmark_out));
     KLAB_TRY(klab_folder_open(&run->folder, options->out, options->folder_mode, &run->manifest));
     return skip_stored_points(run);
 }

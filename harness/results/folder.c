@@ -127,6 +127,20 @@ klab_status klab_folder_open(klab_folder *folder, const char *path, klab_folder_
                : status;
 }
 
+bool klab_folder_owns(const char *folder, const char *path) {
+    KLAB_LOCAL_TEXT(parent);
+    klab_text_add(&parent, "%.*s.", (int)(klab_base_name(path) - path), path);
+    struct stat ours;
+    struct stat theirs;
+    if (stat(folder, &ours) != 0 || stat(klab_text_get(&parent), &theirs) != 0 || ours.st_dev != theirs.st_dev ||
+        ours.st_ino != theirs.st_ino)
+        return false;
+    for (size_t i = 0; i < KLAB_LENGTH(FILES); i++)
+        if (strcmp(klab_base_name(path), FILES[i]) == 0)
+            return strcmp(FILES[i], KLAB_BENCHMARK_FILE) != 0;
+    return false;
+}
+
 void klab_folder_close(klab_folder *folder) {
     if (folder->is_locked)
         close(folder->lock);

@@ -24,6 +24,9 @@ typedef struct klab_folder {
 klab_status klab_folder_open(klab_folder *folder, const char *path, klab_folder_mode mode, json_t **manifest);
 void klab_folder_close(klab_folder *folder);
 
+/* Whether `path` is one of the records of the run in `folder`. benchmark.json is not: it is made from them. */
+bool klab_folder_owns(const char *folder, const char *path);
+
 /* The samples go first, so that a row on disk always has its samples. */
 klab_status klab_folder_add_point(const klab_folder *folder, const klab_text *row, const klab_text *sample_rows);
 

@@ -144,6 +144,14 @@ static void a_users_own_files_are_not_replaced_unasked(void **state) {
     }
 }
 
+static void the_extra_output_cannot_replace_the_results(void **state) {
+    (void)state;
+    const finished run = expect_exit(2, in_build("klab"), "run", "ceiling_fp32", "--backend=cpu", "--out=run",
+                                     "--benchmark_out=./run/results.csv", "--benchmark_out_format=csv");
+    assert_contains(run.err, "the run's own results.csv");
+    assert_false(klab_is_file("run/results.csv"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(axes_replace_those_of_the_suite),
@@ -152,6 +160,7 @@ int main(void) {
         scratch_test(mistakes_are_named_and_touch_nothing),
         scratch_test(a_folder_that_cannot_be_used_is_refused_before_measuring),
         scratch_test(a_users_own_files_are_not_replaced_unasked),
+        scratch_test(the_extra_output_cannot_replace_the_results),
         scratch_test(without_a_gpu_it_uses_the_cpu_and_says_so),
         scratch_test(help_and_lists_show_what_there_is),
     };
