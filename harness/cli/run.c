@@ -5,6 +5,7 @@
 #include "base/io/files.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/measure.h"
+#include "harness/report/gallery.h"
 #include "harness/report/plots.h"
 #include "harness/report/summary.h"
 #include "harness/results/benchmark_json.h"
@@ -79,6 +80,9 @@ static klab_status open_run(klab_run *run, const klab_invocation *invocation, co
         return KLAB_FAIL(KLAB_INVALID, "--benchmark_out would replace the run's own %s; give it another name",
                          klab_base_name(options->benchmark_out));
     KLAB_TRY(klab_folder_open(&run->folder, options->out, options->folder_mode, &run->manifest));
+    KLAB_LOCAL_TEXT(plots);
+    if (options->folder_mode == KLAB_FOLDER_OVERWRITE)
+        KLAB_TRY(klab_gallery_clear(klab_path_join(&plots, klab_text_get(&run->folder.path), KLAB_PLOTS_FOLDER)));
     return skip_stored_points(run);
 }
 

@@ -50,7 +50,7 @@ static klab_status read_run(report *r, const char *run, const char *out) {
     else if (!klab_is_file(klab_path_join(&r->csv, run, KLAB_RESULTS_FILE)))
         return KLAB_FAIL(KLAB_INVALID, "%s is not a run: it has no " KLAB_RESULTS_FILE, run);
     const char *csv = klab_text_get(&r->csv);
-    klab_text_add(&r->folder, "%.*s%s", out ? 0 : (int)(klab_base_name(csv) - csv), csv, out ? out : "plots");
+    klab_text_add(&r->folder, "%.*s%s", out ? 0 : (int)(klab_base_name(csv) - csv), csv, out ? out : KLAB_PLOTS_FOLDER);
     KLAB_TRY(klab_text_status(&r->folder));
     KLAB_TRY(klab_table_read(&r->results, csv));
     r->suits_gnuplot = klab_suits_gnuplot(&r->results);

@@ -9,6 +9,7 @@
 #define KLAB_SAMPLES_FILE "samples.csv"
 #define KLAB_MANIFEST_FILE "run.json"
 #define KLAB_BENCHMARK_FILE "benchmark.json"
+#define KLAB_PLOTS_FOLDER "plots"
 
 typedef enum klab_folder_mode { KLAB_FOLDER_NEW, KLAB_FOLDER_OVERWRITE, KLAB_FOLDER_RESUME } klab_folder_mode;
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "harness/report/gallery.h"
 #include "harness/results/json.h"
 #include "tests/support/results.h"
 
@@ -160,12 +161,22 @@ static void a_closed_pipe_costs_no_file(void **state) {
     assert_contains(read_file("run/benchmark.json", NULL), "ceiling_fp32");
 }
 
+static void overwriting_a_run_removes_its_plots(void **state) {
+    (void)state;
+    assert_ok(klab_make_folder("run/plots"));
+    assert_ok(klab_gallery_add("run/plots", "old.svg", &(klab_text){.data = "old", .length = 3}));
+    write_file("run/plots/mine.svg", "mine", 4);
+    expect_exit(0, in_build("tests/planted"), "run", "ceiling_fp32", BRIEFLY, "--out=run", "--overwrite");
+    assert_false(klab_is_file("run/plots/old.svg"));
+    assert_true(klab_is_file("run/plots/mine.svg"));
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
-        scratch_test(the_files_agree_with_each_other), scratch_test(a_stopped_run_resumes_with_each_point_once),
-        scratch_test(a_closed_pipe_costs_no_file),     scratch_test(a_users_file_runs_the_tuned_path),
-        scratch_test(the_examples_pass_their_checks),
+        scratch_test(the_files_agree_with_each_other),  scratch_test(a_stopped_run_resumes_with_each_point_once),
+        scratch_test(a_closed_pipe_costs_no_file),      scratch_test(overwriting_a_run_removes_its_plots),
+        scratch_test(a_users_file_runs_the_tuned_path), scratch_test(the_examples_pass_their_checks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
