@@ -18,6 +18,7 @@ typedef struct report {
     klab_text scratch; /* A private folder: the scripts that run are klab's own, and no half-drawn plot is left. */
     klab_table results;
     klab_figures figures;
+    const volatile sig_atomic_t *interrupt;
     bool suits_gnuplot;
     size_t without_png;
 } report;
@@ -124,7 +125,7 @@ static klab_status collect(const report *r, const klab_figure *figure, const cha
 /* The PNG needs cairo and a font, and the SVG neither. */
 static klab_status draw_figure(report *r, const klab_figure *figure) {
     const bool drew_both = !klab_failed(run_script(r, figure, ""));
-    if (!drew_both)
+    if (!drew_both && !*r->interrupt)
         KLAB_TRY(run_script(r, figure, ".svg"));
     KLAB_TRY(collect(r, figure, ".svg"));
     r->without_png += !drew_both || klab_failed(collect(r, figure, ".png"));
@@ -137,6 +138,8 @@ static klab_status draw_figures(report *r) {
     size_t failures = 0;
     for (size_t i = 0; i < r->figures.count; i++) {
         const klab_status status = draw_figure(r, &r->figures.at[i]);
+        if (*r->interrupt)
+            return KLAB_FAIL(KLAB_FAULT, "interrupted while drawing the plots");
         if (klab_failed(status) && failures++ == 0)
             first = KLAB_FAIL(KLAB_IO_ERROR, "cannot draw %s: %s", r->figures.at[i].name.data, status.message);
     }
@@ -169,7 +172,13 @@ static void tell_what_was_drawn(const report *r, klab_text *message) {
 }
 
 klab_status klab_draw_plots(const char *run, const char *out, const char *program, klab_text *message) {
-    KLAB_SCOPED(report_free) report r = {0};
+    static const sig_atomic_t NEVER = 0;
+    return klab_draw_plots_until(&NEVER, run, out, program, message);
+}
+
+klab_status klab_draw_plots_until(const volatile sig_atomic_t *interrupt, const char *run, const char *out,
+                                  const char *program, klab_text *message) {
+    KLAB_SCOPED(report_free) report r = {.interrupt = interrupt};
     KLAB_TRY(read_run(&r, run, out));
     KLAB_TRY(klab_make_folder(klab_text_get(&r.folder)));
 

@@ -1,6 +1,7 @@
 /* A run's folder: what its files say, that they agree, and that it survives being stopped. */
 #include <math.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "config.h"
@@ -149,6 +150,13 @@ static void the_examples_pass_their_checks(void **state) {
 #endif
 }
 
+/* In the working folder, for PATH=. */
+static void stand_in_for_gnuplot(const char *commands) {
+    const char *script = test_format("#!/bin/sh\n[ \"$1\" = --version ] && exit\n%s\n", commands);
+    write_file("gnuplot", script, strlen(script));
+    assert_int_equal(chmod("gnuplot", 0700), 0);
+}
+
 static void a_closed_pipe_costs_no_file(void **state) {
     (void)state;
     /* The pipe's only reader is closed before klab starts. With --benchmark_format, the table is not buffered. */
@@ -171,12 +179,22 @@ static void overwriting_a_run_removes_its_plots(void **state) {
     assert_true(klab_is_file("run/plots/mine.svg"));
 }
 
+static void an_interrupt_stops_the_plots(void **state) {
+    (void)state;
+    stand_in_for_gnuplot("echo drawing >>log; kill -INT $PPID; exit 1");
+    const finished run = expect_exit(128 + SIGINT, "env", "PATH=.", in_build("klab"), "report",
+                                     in_source("tests/report/results.csv"), "--out=plots");
+    assert_contains(run.err, "interrupted");
+    assert_string_equal(read_file("log", NULL), "drawing\n");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
-        scratch_test(the_files_agree_with_each_other),  scratch_test(a_stopped_run_resumes_with_each_point_once),
-        scratch_test(a_closed_pipe_costs_no_file),      scratch_test(overwriting_a_run_removes_its_plots),
-        scratch_test(a_users_file_runs_the_tuned_path), scratch_test(the_examples_pass_their_checks),
+        scratch_test(the_files_agree_with_each_other), scratch_test(a_stopped_run_resumes_with_each_point_once),
+        scratch_test(a_closed_pipe_costs_no_file),     scratch_test(overwriting_a_run_removes_its_plots),
+        scratch_test(an_interrupt_stops_the_plots),    scratch_test(a_users_file_runs_the_tuned_path),
+        scratch_test(the_examples_pass_their_checks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
