@@ -128,7 +128,10 @@ int klab_main(int argc, char **argv, const klab_case *const *cases) {
         klab_text_add_printable(&message, status.message);
         fflush(stdout);
         fprintf(stderr, "%s: %s\n", klab_base_name(argv[0]), klab_text_get(&message));
-        invocation.exit_status = interrupt_signal ? 128 + interrupt_signal : KLAB_EXIT_USAGE;
+        if (interrupt_signal)
+            invocation.exit_status = 128 + interrupt_signal;
+        else if (invocation.exit_status != KLAB_EXIT_FAILED) /* A wrong result outranks a plot that was not drawn. */
+            invocation.exit_status = KLAB_EXIT_USAGE;
     }
     uselocale(callers);
     if (plain)

@@ -188,13 +188,21 @@ static void an_interrupt_stops_the_plots(void **state) {
     assert_string_equal(read_file("log", NULL), "drawing\n");
 }
 
+static void a_failed_plot_does_not_hide_a_wrong_result(void **state) {
+    (void)state;
+    stand_in_for_gnuplot("echo out of ink; exit 1");
+    const finished run = expect_exit(1, "env", "PATH=.", in_build("tests/planted"), "run", "planted",
+                                     "--variant=nan,last", BRIEFLY, "--report");
+    assert_contains(run.err, "out of ink\n");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
-        scratch_test(the_files_agree_with_each_other), scratch_test(a_stopped_run_resumes_with_each_point_once),
-        scratch_test(a_closed_pipe_costs_no_file),     scratch_test(overwriting_a_run_removes_its_plots),
-        scratch_test(an_interrupt_stops_the_plots),    scratch_test(a_users_file_runs_the_tuned_path),
-        scratch_test(the_examples_pass_their_checks),
+        scratch_test(the_files_agree_with_each_other),  scratch_test(a_stopped_run_resumes_with_each_point_once),
+        scratch_test(a_closed_pipe_costs_no_file),      scratch_test(overwriting_a_run_removes_its_plots),
+        scratch_test(an_interrupt_stops_the_plots),     scratch_test(a_failed_plot_does_not_hide_a_wrong_result),
+        scratch_test(a_users_file_runs_the_tuned_path), scratch_test(the_examples_pass_their_checks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
