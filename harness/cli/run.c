@@ -153,10 +153,11 @@ static klab_status print_results(const klab_run *run, const stored_run *stored) 
     return klab_ok();
 }
 
-static klab_status finish_run(klab_run *run, klab_invocation *invocation, bool complete) {
+static klab_status finish_run(klab_run *run, klab_invocation *invocation, bool complete, size_t *rows) {
     KLAB_SCOPED(stored_run_free) stored_run stored = {0};
     KLAB_TRY(klab_folder_read_table(&run->folder, KLAB_RESULTS_FILE, &stored.results));
     KLAB_TRY(klab_folder_read_table(&run->folder, KLAB_SAMPLES_FILE, &stored.samples));
+    *rows = stored.results.rows;
     invocation->exit_status = klab_count_failures(&stored.results) ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
     /* The files come first: printing into a pipe whose reader has gone ends the process. */
     const klab_status written = write_files(run, &stored, complete);
@@ -171,7 +172,8 @@ klab_status klab_command_run(klab_invocation *invocation, const klab_command_opt
     KLAB_TRY(open_run(&run, invocation, options));
     const klab_status measured = klab_measure(&run);
     klab_link_close(&run.supervisor.link);
-    const klab_status finished = finish_run(&run, invocation, !klab_failed(measured));
+    size_t rows = 0;
+    const klab_status finished = finish_run(&run, invocation, !klab_failed(measured), &rows);
 
     KLAB_LOCAL_TEXT(text);
     if (klab_failed(measured)) {
@@ -180,7 +182,7 @@ klab_status klab_command_run(klab_invocation *invocation, const klab_command_opt
                          measured.message, klab_text_get(&text));
     }
     KLAB_TRY(finished);
-    if (!options->report)
+    if (!options->report || rows == 0) /* There may be more shards than problems. */
         return klab_ok();
     KLAB_TRY(klab_draw_plots_until(invocation->interrupt, klab_text_get(&run.folder.path), NULL, invocation->argv[0],
                                    &text));

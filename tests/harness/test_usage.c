@@ -152,11 +152,19 @@ static void the_extra_output_cannot_replace_the_results(void **state) {
     assert_false(klab_is_file("run/results.csv"));
 }
 
+static void an_empty_shard_is_no_failure(void **state) {
+    (void)state;
+    const finished run =
+        expect_exit(0, in_build("klab"), "run", "ceiling_fp32", "--backend=cpu", "--shard=8/9", "--report");
+    assert_contains(run.out, "0 points");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(axes_replace_those_of_the_suite),
         scratch_test(knobs_at_their_default_are_left_out),
         scratch_test(suites_add_up_and_shards_share_them_out),
+        scratch_test(an_empty_shard_is_no_failure),
         scratch_test(mistakes_are_named_and_touch_nothing),
         scratch_test(a_folder_that_cannot_be_used_is_refused_before_measuring),
         scratch_test(a_users_own_files_are_not_replaced_unasked),
