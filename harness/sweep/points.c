@@ -47,6 +47,9 @@ static klab_status read_knob_values(const klab_selection *selection, const klab_
         if (klab_failed(status))
             return KLAB_FAIL(status.code, "knob %s: %s", klab_text_get(&name), status.message);
         const int knob = klab_variant_find_knob(variant, klab_text_get(&name));
+        if (knob >= 0 && variant->knobs[knob].preset != 0 && klab_words_find(&given, "0") >= 0)
+            return KLAB_FAIL(KLAB_INVALID, "knob %s cannot be 0: variant %s would get its default, %" PRId64,
+                             klab_text_get(&name), variant->name, variant->knobs[knob].preset);
         for (size_t j = 0; j < given.count && knob >= 0; j++)
             KLAB_TRY(klab_words_add(&values->of[knob], given.at[j], strlen(given.at[j])));
     }

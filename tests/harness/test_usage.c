@@ -66,6 +66,7 @@ static void mistakes_are_named_and_touch_nothing(void **state) {
         {"wave", "--variant=row", "did you mean rows?"},
         {"wave", "--knob=dept=3", "did you mean depth?"},
         {"wave", "--knob=depth=x", "knob depth"},
+        {"wave", "--knob=depth=0..2", "knob depth cannot be 0"},
         {"wave", "--block=32x", "block shapes"},
         {"wave", "--suite=quik", "did you mean quick?"},
         {"wave", "--cache=warm", "cold or hot"},
