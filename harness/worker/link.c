@@ -115,12 +115,15 @@ static int stop_worker(klab_link *link, double patience) {
     return ending;
 }
 
-/* False after a time-out or an interrupt. */
+/* False after a time-out or an interrupt. Counting polls leaves out the time that a job spends suspended. */
 static bool await_reply(const klab_link *link) {
     struct pollfd waiting = {.fd = link->socket, .events = POLLIN};
-    for (const double deadline = klab_now() + link->timeout; !*link->interrupt && klab_now() < deadline;)
-        if (poll(&waiting, 1, POLL_MILLISECONDS) > 0)
+    for (uint64_t waited = 0; !*link->interrupt && (double)waited < 1000 * link->timeout;) {
+        const int ready = poll(&waiting, 1, POLL_MILLISECONDS);
+        if (ready > 0)
             return true;
+        waited += ready < 0 && errno == EINTR ? 0 : POLL_MILLISECONDS;
+    }
     return false;
 }
 
