@@ -177,6 +177,20 @@ static bool drop_ceilings_unless_alone(const klab_catalog *catalog, bool *chosen
     return any_other;
 }
 
+static klab_status explain_empty(const klab_catalog *catalog, const klab_selection *selection, const bool *chosen,
+                                 bool has_gpu) {
+    bool any_variant = false;
+    for (size_t i = 0; i < catalog->count; i++)
+        for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU && chosen[i]; backend++)
+            any_variant = any_variant || (backends_for(&catalog->entries[i], selection, has_gpu) & backend &&
+                                          has_variant(&catalog->entries[i], selection, backend));
+    if (any_variant)
+        return KLAB_FAIL(KLAB_INVALID, "nothing to run: the chosen cases have no problem in this suite; see --suite");
+    if (selection->backends == KLAB_CUDA)
+        return KLAB_FAIL(KLAB_INVALID, "nothing to run on the GPU: the chosen variants are all for the CPU");
+    return KLAB_FAIL(KLAB_INVALID, "nothing to run on the CPU: no chosen variant has .backend = KLAB_CPU");
+}
+
 klab_status klab_schedule_build(klab_schedule *schedule, const klab_catalog *catalog, const klab_selection *selection,
                                 bool has_gpu, bool with_ceilings) {
     KLAB_SCOPED(klab_free_pointer) bool *chosen = calloc(catalog->count + 1, sizeof *chosen);
@@ -190,9 +204,7 @@ klab_status klab_schedule_build(klab_schedule *schedule, const klab_catalog *cat
             KLAB_TRY(add_case(schedule, &catalog->entries[i], selection,
                               backends_for(&catalog->entries[i], selection, has_gpu)));
     if (schedule->count == 0)
-        return KLAB_FAIL(KLAB_INVALID,
-                         "nothing to run: the chosen cases have no such variant, or no problem in this suite, on %s",
-                         has_gpu && selection->backends != KLAB_CPU ? "the GPU" : "the CPU");
+        return explain_empty(catalog, selection, chosen, has_gpu);
     KLAB_TRY(apply_filter(schedule, selection->filter));
     if (selection->shards)
         apply_shard(schedule, selection);

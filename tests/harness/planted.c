@@ -159,6 +159,8 @@ static const klab_case *const CASES[] = {
     CASE("chaotic", .describe = describe, .reference = reference, .variants = ONE_OFF, .tolerate = tolerate_when_long,
          .shorten = shorten),
     CASE("choosy", .describe = describe, .reference = reference, .variants = CHOOSY, .sweeps = ONLY_QUICK),
+    CASE("gpu_only", .describe = describe,
+         .variants = (const klab_variant *const[]){VARIANT("forgetful", NO_FAULT, NULL, .run = cpu_run), NULL}),
     NULL,
 };
 

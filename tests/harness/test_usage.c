@@ -160,12 +160,20 @@ static void an_empty_shard_is_no_failure(void **state) {
     assert_contains(run.out, "0 points");
 }
 
+static void an_empty_selection_names_its_cause(void **state) {
+    (void)state;
+    assert_contains(expect_exit(2, in_build("tests/planted"), "check", "choosy").err, "no problem in this suite");
+    assert_contains(expect_exit(2, in_build("tests/planted"), "check", "gpu_only", "--backend=cpu").err,
+                    "no chosen variant has .backend = KLAB_CPU");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(axes_replace_those_of_the_suite),
         scratch_test(knobs_at_their_default_are_left_out),
         scratch_test(suites_add_up_and_shards_share_them_out),
         scratch_test(an_empty_shard_is_no_failure),
+        scratch_test(an_empty_selection_names_its_cause),
         scratch_test(mistakes_are_named_and_touch_nothing),
         scratch_test(a_folder_that_cannot_be_used_is_refused_before_measuring),
         scratch_test(a_users_own_files_are_not_replaced_unasked),
