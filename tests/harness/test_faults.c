@@ -72,7 +72,10 @@ static void the_printed_command_reruns_the_failed_point(void **state) {
 
 static void a_bad_address_costs_one_point(void **state) {
     (void)state;
-    const finished run = check(1, "planted", "baseline,bad-address,last", "-q");
+    /* AddressSanitizer would turn the signal into an exit status. */
+    const finished run =
+        expect_exit(1, "env", "ASAN_OPTIONS=handle_segv=0", in_build("tests/planted"), "check", "planted",
+                    "--variant=baseline,bad-address,last", "--backend", klab_backend_name(test_backend()));
     assert_contains(run.out, test_backend() == KLAB_CUDA ? "cudaError" : "the worker died of signal");
     assert_contains(run.out, "4 points: 3 ok, 1 crashed");
 }
