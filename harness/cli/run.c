@@ -5,10 +5,12 @@
 #include "base/io/files.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/measure.h"
+#include "harness/report/gallery.h"
 #include "harness/report/plots.h"
 #include "harness/report/summary.h"
 #include "harness/results/benchmark_json.h"
 #include "harness/results/manifest.h"
+#include "harness/results/record.h"
 
 static void run_close(klab_run *run) {
     klab_supervisor_close(&run->supervisor);
@@ -29,6 +31,13 @@ static klab_status prepare_extra_output(const char *path) {
                                                                                       : klab_file_error("write", path);
 }
 
+/* A failure from before the run was resumed still sets its exit status, so it is still shown. */
+static void note_stored_point(klab_run *run, const klab_point *point, const klab_table *results, size_t row) {
+    for (klab_grade grade = KLAB_WRONG; grade <= KLAB_CRASHED; grade++)
+        if (strcmp(klab_table_text(results, row, "status"), klab_grade_name(grade)) == 0)
+            klab_supervisor_note_failure(&run->supervisor, point, grade, klab_table_text(results, row, "reason"));
+}
+
 /* Takes the stored points off the schedule, and their ceilings as this run's. */
 static klab_status skip_stored_points(klab_run *run) {
     klab_schedule *schedule = &run->supervisor.schedule;
@@ -39,7 +48,7 @@ static klab_status skip_stored_points(klab_run *run) {
         const klab_key key = klab_key_of_row(&results, row);
         KLAB_LOCAL_TEXT(name);
         klab_key_name(key, &name);
-        KLAB_TRY(klab_json_put(stored, klab_text_get(&name), json_true()));
+        KLAB_TRY(klab_json_put(stored, klab_text_get(&name), json_integer((json_int_t)row)));
         klab_ceilings_note(&run->ceilings[strcmp(key.backend, "cpu") == 0 ? KLAB_CPU : KLAB_CUDA], key.case_name,
                            1e9 * klab_table_number(&results, row, "items") /
                                klab_table_number(&results, row, "median_ns"));
@@ -47,8 +56,12 @@ static klab_status skip_stored_points(klab_run *run) {
     KLAB_SCOPED(klab_free_pointer) bool *keep = calloc(schedule->count + 1, sizeof *keep);
     if (!keep)
         return KLAB_OUT_OF_MEMORY;
-    for (size_t i = 0; i < schedule->count; i++)
-        keep[i] = !json_object_get(stored, schedule->points[i].name);
+    for (size_t i = 0; i < schedule->count; i++) {
+        const json_t *row = json_object_get(stored, schedule->points[i].name);
+        keep[i] = !row;
+        if (row)
+            note_stored_point(run, &schedule->points[i], &results, (size_t)json_integer_value(row));
+    }
     klab_schedule_keep(schedule, keep);
     return klab_ok();
 }
@@ -63,7 +76,13 @@ static klab_status open_run(klab_run *run, const klab_invocation *invocation, co
     }
     if (options->benchmark_out)
         KLAB_TRY(prepare_extra_output(options->benchmark_out));
+    if (options->benchmark_out && options->out && klab_folder_owns(options->out, options->benchmark_out))
+        return KLAB_FAIL(KLAB_INVALID, "--benchmark_out would replace the run's own %s; give it another name",
+                         klab_base_name(options->benchmark_out));
     KLAB_TRY(klab_folder_open(&run->folder, options->out, options->folder_mode, &run->manifest));
+    KLAB_LOCAL_TEXT(plots);
+    if (options->folder_mode == KLAB_FOLDER_OVERWRITE)
+        KLAB_TRY(klab_gallery_clear(klab_path_join(&plots, klab_text_get(&run->folder.path), KLAB_PLOTS_FOLDER)));
     return skip_stored_points(run);
 }
 
@@ -134,13 +153,16 @@ static klab_status print_results(const klab_run *run, const stored_run *stored) 
     return klab_ok();
 }
 
-static klab_status finish_run(klab_run *run, klab_invocation *invocation, bool complete) {
+static klab_status finish_run(klab_run *run, klab_invocation *invocation, bool complete, size_t *rows) {
     KLAB_SCOPED(stored_run_free) stored_run stored = {0};
     KLAB_TRY(klab_folder_read_table(&run->folder, KLAB_RESULTS_FILE, &stored.results));
     KLAB_TRY(klab_folder_read_table(&run->folder, KLAB_SAMPLES_FILE, &stored.samples));
+    *rows = stored.results.rows;
     invocation->exit_status = klab_count_failures(&stored.results) ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
+    /* The files come first: printing into a pipe whose reader has gone ends the process. */
+    const klab_status written = write_files(run, &stored, complete);
     KLAB_TRY(print_results(run, &stored));
-    return write_files(run, &stored, complete);
+    return written;
 }
 
 klab_status klab_command_run(klab_invocation *invocation, const klab_command_options *options) {
@@ -150,7 +172,8 @@ klab_status klab_command_run(klab_invocation *invocation, const klab_command_opt
     KLAB_TRY(open_run(&run, invocation, options));
     const klab_status measured = klab_measure(&run);
     klab_link_close(&run.supervisor.link);
-    const klab_status finished = finish_run(&run, invocation, !klab_failed(measured));
+    size_t rows = 0;
+    const klab_status finished = finish_run(&run, invocation, !klab_failed(measured), &rows);
 
     KLAB_LOCAL_TEXT(text);
     if (klab_failed(measured)) {
@@ -159,9 +182,10 @@ klab_status klab_command_run(klab_invocation *invocation, const klab_command_opt
                          measured.message, klab_text_get(&text));
     }
     KLAB_TRY(finished);
-    if (!options->report)
+    if (!options->report || rows == 0) /* There may be more shards than problems. */
         return klab_ok();
-    KLAB_TRY(klab_draw_plots(klab_text_get(&run.folder.path), NULL, invocation->argv[0], &text));
+    KLAB_TRY(klab_draw_plots_until(invocation->interrupt, klab_text_get(&run.folder.path), NULL, invocation->argv[0],
+                                   &text));
     fputs(klab_text_get(&text), human_output(options));
     return klab_ok();
 }

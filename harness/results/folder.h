@@ -9,6 +9,7 @@
 #define KLAB_SAMPLES_FILE "samples.csv"
 #define KLAB_MANIFEST_FILE "run.json"
 #define KLAB_BENCHMARK_FILE "benchmark.json"
+#define KLAB_PLOTS_FOLDER "plots"
 
 typedef enum klab_folder_mode { KLAB_FOLDER_NEW, KLAB_FOLDER_OVERWRITE, KLAB_FOLDER_RESUME } klab_folder_mode;
 
@@ -23,6 +24,9 @@ typedef struct klab_folder {
  * replaced by the stored one, once that is known to come from the same build and devices. */
 klab_status klab_folder_open(klab_folder *folder, const char *path, klab_folder_mode mode, json_t **manifest);
 void klab_folder_close(klab_folder *folder);
+
+/* Whether `path` is one of the records of the run in `folder`. benchmark.json is not: it is made from them. */
+bool klab_folder_owns(const char *folder, const char *path);
 
 /* The samples go first, so that a row on disk always has its samples. */
 klab_status klab_folder_add_point(const klab_folder *folder, const klab_text *row, const klab_text *sample_rows);

@@ -66,6 +66,7 @@ static void mistakes_are_named_and_touch_nothing(void **state) {
         {"wave", "--variant=row", "did you mean rows?"},
         {"wave", "--knob=dept=3", "did you mean depth?"},
         {"wave", "--knob=depth=x", "knob depth"},
+        {"wave", "--knob=depth=0..2", "knob depth cannot be 0"},
         {"wave", "--block=32x", "block shapes"},
         {"wave", "--suite=quik", "did you mean quick?"},
         {"wave", "--cache=warm", "cold or hot"},
@@ -132,13 +133,51 @@ static void help_and_lists_show_what_there_is(void **state) {
     assert_null(strstr(list, "wave_step"));
 }
 
+static void a_users_own_files_are_not_replaced_unasked(void **state) {
+    (void)state;
+    const char *const names[] = {"benchmark.json", "run.json", "samples.csv"};
+    for (size_t i = 0; i < KLAB_LENGTH(names); i++) {
+        write_file(names[i], "mine", 4);
+        const finished run = expect_exit(2, in_build("klab"), "run", "ceiling_fp32", "--backend=cpu", "--out=.");
+        assert_contains(run.err, test_format("%s is in the way", names[i]));
+        assert_string_equal(read_file(names[i], NULL), "mine");
+        assert_int_equal(unlink(names[i]), 0);
+    }
+}
+
+static void the_extra_output_cannot_replace_the_results(void **state) {
+    (void)state;
+    const finished run = expect_exit(2, in_build("klab"), "run", "ceiling_fp32", "--backend=cpu", "--out=run",
+                                     "--benchmark_out=./run/results.csv", "--benchmark_out_format=csv");
+    assert_contains(run.err, "the run's own results.csv");
+    assert_false(klab_is_file("run/results.csv"));
+}
+
+static void an_empty_shard_is_no_failure(void **state) {
+    (void)state;
+    const finished run =
+        expect_exit(0, in_build("klab"), "run", "ceiling_fp32", "--backend=cpu", "--shard=8/9", "--report");
+    assert_contains(run.out, "0 points");
+}
+
+static void an_empty_selection_names_its_cause(void **state) {
+    (void)state;
+    assert_contains(expect_exit(2, in_build("tests/planted"), "check", "choosy").err, "no problem in this suite");
+    assert_contains(expect_exit(2, in_build("tests/planted"), "check", "gpu_only", "--backend=cpu").err,
+                    "no chosen variant has .backend = KLAB_CPU");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(axes_replace_those_of_the_suite),
         scratch_test(knobs_at_their_default_are_left_out),
         scratch_test(suites_add_up_and_shards_share_them_out),
+        scratch_test(an_empty_shard_is_no_failure),
+        scratch_test(an_empty_selection_names_its_cause),
         scratch_test(mistakes_are_named_and_touch_nothing),
         scratch_test(a_folder_that_cannot_be_used_is_refused_before_measuring),
+        scratch_test(a_users_own_files_are_not_replaced_unasked),
+        scratch_test(the_extra_output_cannot_replace_the_results),
         scratch_test(without_a_gpu_it_uses_the_cpu_and_says_so),
         scratch_test(help_and_lists_show_what_there_is),
     };
