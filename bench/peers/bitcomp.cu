@@ -9,8 +9,6 @@
 
 namespace {
 
-enum { KNOB_TYPE };
-
 struct Peer {
     bitcompHandle_t plan = nullptr;
     void *coded = nullptr, *decoded = nullptr;
@@ -48,12 +46,11 @@ klab_options options_of(const klab_call *call) {
 }
 
 klab_status make_plan(const klab_call *call) {
-    const bitcompDataType_t types[] = {BITCOMP_UNSIGNED_64BIT, BITCOMP_SIGNED_64BIT, BITCOMP_FP64_DATA};
     Peer &peer = peer_of(call);
     KLAB_TRY(klab_alloc(KLAB_CUDA, bitcompMaxBuflen(raw_bytes(call)), &peer.coded));
     KLAB_TRY(klab_alloc(KLAB_CUDA, raw_bytes(call), &peer.decoded));
-    KLAB_TRY(status_of(bitcompCreatePlan(&peer.plan, raw_bytes(call), types[call->knobs[KNOB_TYPE] - 1],
-                                         BITCOMP_LOSSLESS, BITCOMP_DEFAULT_ALGO)));
+    KLAB_TRY(status_of(
+        bitcompCreatePlan(&peer.plan, raw_bytes(call), BITCOMP_FP64_DATA, BITCOMP_LOSSLESS, BITCOMP_DEFAULT_ALGO)));
     return status_of(bitcompSetStream(peer.plan, call->stream));
 }
 
@@ -123,9 +120,6 @@ klab_status supply_verdict(const klab_call *call) {
                      call->stream);
 }
 
-constexpr klab_knob TYPE_KNOB = {"type", 1, 1, 3,
-                                 "what Bitcomp is told that the data is: 1 unsigned, 2 signed, 3 double"};
-
 } // namespace
 
 const klab_variant bitcomp_compress_peer = {
@@ -134,7 +128,7 @@ const klab_variant bitcomp_compress_peer = {
     .backend = KLAB_CUDA,
     .run = compress,
     .idea = "nvCOMP's Bitcomp, lossless, into its own format",
-    .knobs = {TYPE_KNOB},
+
     .open = open_peer<prepare_compress>,
     .close = close_peer,
     .pack = wipe_stream,
@@ -148,7 +142,7 @@ const klab_variant bitcomp_decompress_peer = {
     .backend = KLAB_CUDA,
     .run = decompress,
     .idea = "nvCOMP's Bitcomp, lossless, from its own format",
-    .knobs = {TYPE_KNOB},
+
     .open = open_peer<recode_from_gfc>,
     .close = close_peer,
     .unpack = supply_verdict,

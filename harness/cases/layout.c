@@ -28,6 +28,9 @@ static klab_status check_buffer(const klab_layout *layout, const klab_buffer *bu
         return KLAB_FAIL(KLAB_INVALID, "buffer %s has no valid role or type", buffer->name);
     if (!(buffer->tolerance.bound >= 0) || isinf(buffer->tolerance.bound))
         return KLAB_FAIL(KLAB_INVALID, "the tolerance of buffer %s must be finite and not negative", buffer->name);
+    if (buffer->tolerance.kind == KLAB_EXACT && buffer->tolerance.bound > 0)
+        return KLAB_FAIL(KLAB_INVALID, "the tolerance of buffer %s has a bound but no kind, such as KLAB_ABSOLUTE",
+                         buffer->name);
     bool has_length = !buffer->length;
     for (const klab_buffer *other = layout->buffers; other < layout->buffers + layout->count; other++)
         has_length = has_length || (other == buffer->length && other->type == KLAB_U64 && other->count > 0 &&
@@ -44,7 +47,7 @@ klab_status klab_layout_describe(klab_layout *layout, const klab_problem *proble
         layout->count = 0;
         return KLAB_FAIL(KLAB_INVALID, "more than %d buffers are declared", KLAB_MAX_BUFFERS);
     }
-    size_t largest = 1;
+    size_t largest = 0;
     bool has_output = false;
     for (size_t i = 0; i < layout->count; i++) {
         KLAB_TRY(check_buffer(layout, &layout->buffers[i]));

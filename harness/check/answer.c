@@ -84,6 +84,19 @@ static klab_status choose_stand_in(klab_trial *trial) {
     return find_stand_in(&small, trial, &trial->stand_in);
 }
 
+/* An answer with a NaN in it, such as poison that was never overwritten, would make every sound variant wrong. */
+static klab_status answer_is_whole(const klab_trial *trial, bool *is_whole) {
+    for (size_t i = 0; i < trial->layout.count && *is_whole; i++) {
+        const void *answer = trial->expected[i].data;
+        const klab_comparison with_itself = {
+            .type = trial->layout.buffers[i].type, .got = answer, .want = answer, .count = answer ? trial->used[i] : 0};
+        klab_difference difference;
+        KLAB_TRY(trial->rig->calls->compare(trial->rig, &with_itself, &difference));
+        *is_whole = difference.mismatches == 0;
+    }
+    return klab_ok();
+}
+
 /* Starts again from the bare problem. */
 static klab_status fall_back_on_reference(klab_trial *trial) {
     klab_trial fresh = {.rig = trial->rig, .problem = trial->problem};
@@ -102,5 +115,8 @@ klab_status klab_trial_build_answered(klab_trial *trial) {
         return klab_ok();
     bool ran_cleanly = false;
     KLAB_TRY(run_once(trial, trial->stand_in, &ran_cleanly));
-    return ran_cleanly ? klab_trial_adopt_outputs(trial) : fall_back_on_reference(trial);
+    if (ran_cleanly)
+        KLAB_TRY(klab_trial_adopt_outputs(trial));
+    KLAB_TRY(answer_is_whole(trial, &ran_cleanly));
+    return ran_cleanly ? klab_ok() : fall_back_on_reference(trial);
 }

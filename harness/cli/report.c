@@ -6,8 +6,8 @@ klab_status klab_command_report(klab_invocation *invocation, const klab_command_
     if (options->operands.count != 1)
         return KLAB_FAIL(KLAB_INVALID, "report takes one run: its folder, or its results.csv");
     KLAB_LOCAL_TEXT(message);
-    KLAB_TRY(klab_draw_plots_until(invocation->interrupt, options->operands.at[0], options->out, invocation->argv[0],
-                                   &message));
+    KLAB_TRY(
+        klab_draw_plots(invocation->interrupt, options->operands.at[0], options->out, invocation->argv[0], &message));
     fputs(klab_text_get(&message), stdout);
     return klab_ok();
 }

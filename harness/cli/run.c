@@ -184,8 +184,7 @@ klab_status klab_command_run(klab_invocation *invocation, const klab_command_opt
     KLAB_TRY(finished);
     if (!options->report || rows == 0) /* There may be more shards than problems. */
         return klab_ok();
-    KLAB_TRY(klab_draw_plots_until(invocation->interrupt, klab_text_get(&run.folder.path), NULL, invocation->argv[0],
-                                   &text));
+    KLAB_TRY(klab_draw_plots(invocation->interrupt, klab_text_get(&run.folder.path), NULL, invocation->argv[0], &text));
     fputs(klab_text_get(&text), human_output(options));
     return klab_ok();
 }

@@ -188,8 +188,9 @@ void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, 
         klab_supervisor_note_failure(supervisor, point, outcome->grade, outcome->reason);
     if (outcome->grade != KLAB_SKIPPED)
         return;
-    /* A specialised variant that declines a size is routine. A point that was named, or a whole problem, is not. */
-    if (!outcome->has_input || selection->variants.count || selection->blocks.count || selection->knobs.count)
+    /* A specialised variant that declines a size is routine. A lack of memory, or a named point, is not. */
+    if (outcome->lacked_memory || !outcome->has_input || selection->variants.count || selection->blocks.count ||
+        selection->knobs.count)
         add_note(&supervisor->skips, point, outcome->grade, outcome->reason);
     else
         note_refusal(supervisor, point, outcome->reason);

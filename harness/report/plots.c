@@ -171,13 +171,8 @@ static void tell_what_was_drawn(const report *r, klab_text *message) {
         klab_text_add(message, "No roofline: the run lacks the ceilings of bandwidth or arithmetic.\n");
 }
 
-klab_status klab_draw_plots(const char *run, const char *out, const char *program, klab_text *message) {
-    static const sig_atomic_t NEVER = 0;
-    return klab_draw_plots_until(&NEVER, run, out, program, message);
-}
-
-klab_status klab_draw_plots_until(const volatile sig_atomic_t *interrupt, const char *run, const char *out,
-                                  const char *program, klab_text *message) {
+klab_status klab_draw_plots(const volatile sig_atomic_t *interrupt, const char *run, const char *out,
+                            const char *program, klab_text *message) {
     KLAB_SCOPED(report_free) report r = {.interrupt = interrupt};
     KLAB_TRY(read_run(&r, run, out));
     KLAB_TRY(klab_make_folder(klab_text_get(&r.folder)));

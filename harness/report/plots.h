@@ -8,11 +8,8 @@
 
 /* `run` is a run's folder or its CSV. With `out` NULL, the plots go into a folder named plots beside the CSV.
  * Appends what to tell the user: where the plots are or, without gnuplot, how to draw them later, which is no failure.
- * `program` is this executable's name, for that command. */
-klab_status klab_draw_plots(const char *run, const char *out, const char *program, klab_text *message);
-
-/* The same, but it fails at the end of the plot in hand once `*interrupt` is set. */
-klab_status klab_draw_plots_until(const volatile sig_atomic_t *interrupt, const char *run, const char *out,
-                                  const char *program, klab_text *message);
+ * `program` is this executable's name, for that command. Once `*interrupt` is set, it fails after the plot in hand. */
+klab_status klab_draw_plots(const volatile sig_atomic_t *interrupt, const char *run, const char *out,
+                            const char *program, klab_text *message);
 
 #endif

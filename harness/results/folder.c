@@ -83,6 +83,8 @@ static klab_status resume(const klab_folder *folder, json_t **manifest) {
     KLAB_TRY(klab_manifest_check_same(stored, *manifest));
     KLAB_TRY(drop_partial_row(folder, KLAB_RESULTS_FILE, KLAB_RESULTS_HEADER));
     KLAB_TRY(drop_partial_row(folder, KLAB_SAMPLES_FILE, KLAB_SAMPLES_HEADER));
+    if (json_array_append(json_object_get(stored, "resumed_by"), json_object_get(*manifest, "command")) != 0)
+        return KLAB_FAIL(KLAB_INVALID, "%s has no list `resumed_by`", KLAB_MANIFEST_FILE);
     json_decref(*manifest);
     *manifest = json_incref(stored);
     return klab_ok();

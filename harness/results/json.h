@@ -10,6 +10,7 @@ static inline void klab_json_release(json_t **value) {
     json_decref(*value);
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is declared, not evaluated. */
 #define KLAB_LOCAL_JSON(name, value) KLAB_SCOPED(klab_json_release) json_t *name = (value)
 
 /* Any bytes: what is not UTF-8 becomes '?'. */

@@ -61,12 +61,13 @@ klab_status klab_manifest_create(char *const *argv, json_t **manifest) {
     struct tm fields;
     const time_t now = time(NULL);
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &fields));
-    *manifest = json_pack(
-        "{si ss so so so sb s{ss ss ss ss ss ss ss} s{} s{}}", "format", KLAB_FORMAT_VERSION, "date", date, "command",
-        klab_json_string(klab_text_get(&command)), "commit", klab_json_string(klab_text_get(&commit)), "dirty",
-        commit.length ? json_boolean(dirty) : json_null(), "complete", false, "build", "klab", KLAB_VERSION,
-        "executable", klab_text_get(&executable), "type", KLAB_BUILD_TYPE, "c_compiler", KLAB_C_COMPILER, "c_flags",
-        KLAB_C_FLAGS, "cuda_compiler", KLAB_CUDA_COMPILER, "cuda_flags", KLAB_CUDA_FLAGS, "devices", "ceilings");
+    *manifest =
+        json_pack("{si ss so s[] so so sb s{ss ss ss ss ss ss ss} s{} s{}}", "format", KLAB_FORMAT_VERSION, "date",
+                  date, "command", klab_json_string(klab_text_get(&command)), "resumed_by", "commit",
+                  klab_json_string(klab_text_get(&commit)), "dirty", commit.length ? json_boolean(dirty) : json_null(),
+                  "complete", false, "build", "klab", KLAB_VERSION, "executable", klab_text_get(&executable), "type",
+                  KLAB_BUILD_TYPE, "c_compiler", KLAB_C_COMPILER, "c_flags", KLAB_C_FLAGS, "cuda_compiler",
+                  KLAB_CUDA_COMPILER, "cuda_flags", KLAB_CUDA_FLAGS, "devices", "ceilings");
     return *manifest ? klab_ok() : KLAB_OUT_OF_MEMORY;
 }
 

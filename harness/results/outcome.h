@@ -31,7 +31,7 @@ typedef struct klab_outcome {
     unsigned flags;
     char reason[512], chosen[192], checked_by[96];
 
-    bool has_input;
+    bool lacked_memory, has_input;
     uint64_t input_hash;
     double scale, items, bytes, flops, ratio;
     bool is_mostly_read, is_fp64;

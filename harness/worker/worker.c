@@ -169,6 +169,7 @@ void klab_worker_serve(klab_worker *worker, const klab_request *request, klab_re
     klab_range_pop();
     if (klab_failed(status)) {
         outcome->grade = status.code == KLAB_REFUSED || status.code == KLAB_NO_MEMORY ? KLAB_SKIPPED : KLAB_CRASHED;
+        outcome->lacked_memory = status.code == KLAB_NO_MEMORY;
         outcome->flags = 0;
         outcome->checked_by[0] = '\0';
         snprintf(outcome->reason, sizeof outcome->reason, "%s", status.message);

@@ -20,6 +20,12 @@
 namespace {
 
 constexpr int VALUES = 8; /* A thread's: their nibbles are one word. */
+/* While some blocks wait in the look-back, others must be loading: so as many threads as 40 registers allow. */
+#if __CUDA_ARCH__ >= 800
+constexpr int SM_THREADS = 1536;
+#else
+constexpr int SM_THREADS = 1024;
+#endif
 constexpr int GROUP_THREADS = GFC_GROUP / VALUES;
 
 struct Residuals {
@@ -136,7 +142,7 @@ __device__ void copy_out(const unsigned *tile, unsigned size, uint8_t *out) {
 }
 
 template <int Threads>
-__global__ void __launch_bounds__(Threads, 1536 / Threads)
+__global__ void __launch_bounds__(Threads, SM_THREADS / Threads)
     gfc_compress_tiles(gfc_geometry geometry, CompressBuffers buffers, LookBack look_back) {
     using Scan = cub::BlockScan<unsigned, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ typename Scan::TempStorage storage;
@@ -226,7 +232,7 @@ const klab_variant gfc_compress_cuda_tiles = {
     .name = "tiles",
     .backend = KLAB_CUDA,
     .run = run,
-    .blocks = "256,128,512",
+    .blocks = "512,256,128",
     .idea = "fixed tiles, packed in shared memory and placed by a look-back: one pass to the finished stream",
     .plan = plan,
 };

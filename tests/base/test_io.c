@@ -184,7 +184,7 @@ static void shapes_have_one_spelling(void **state) {
     assert_ok(klab_shapes_parse("256,256x1,32X8,4x1x2", &list));
     assert_int_equal(list.count, 3);
     const char *const spellings[] = {"256", "32x8", "4x1x2"};
-    for (size_t i = 0; i < list.count; i++) {
+    for (size_t i = 0; i < KLAB_LENGTH(spellings); i++) {
         klab_shape_format(list.shapes[i], text);
         assert_string_equal(text, spellings[i]);
     }

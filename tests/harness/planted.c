@@ -11,6 +11,8 @@ planted_fault planted_fault_of(const klab_call *call) {
     size_t *runs = call->state;
     if (fault == ONLY_AT_FIRST)
         return (*runs)++ == 0 ? NO_FAULT : WRITES_NOTHING;
+    if (fault == ONLY_WHEN_SMALL)
+        return ((const planted_problem *)call->problem)->n < 10 ? NO_FAULT : MISSES_LAST;
     if (fault == ONLY_FIRST_SHAPE)
         return call->block.x == 64 ? NO_FAULT : WRITES_NOTHING;
     return fault;
@@ -95,6 +97,11 @@ static const klab_variant *const ONE_OFF[] = {
     ON_BOTH("slightly-off", SLIGHTLY_OFF, "64")
     NULL,
 };
+static const klab_variant *const BAD_STAND_IN[] = {
+    ON_BOTH("auto", ONLY_WHEN_SMALL, "64")
+    ON_BOTH("last", NO_FAULT, "64")
+    NULL,
+};
 /* clang-format on */
 
 static const klab_axis AXES[] = {KLAB_INT_AXIS(planted_problem, n, .values = "1000"), {0}};
@@ -156,6 +163,7 @@ static const klab_case *const CASES[] = {
     CASE("sound", .describe = describe, .reference = reference, .variants = SOUND),
     CASE("unreferenced", .describe = describe, .variants = SOUND),
     CASE("vast", .describe = describe_vast, .reference = slow_reference, .variants = ONE_OFF, .shrink = halve),
+    CASE("misled", .describe = describe_vast, .reference = slow_reference, .variants = BAD_STAND_IN, .shrink = halve),
     CASE("chaotic", .describe = describe, .reference = reference, .variants = ONE_OFF, .tolerate = tolerate_when_long,
          .shorten = shorten),
     CASE("choosy", .describe = describe, .reference = reference, .variants = CHOOSY, .sweeps = ONLY_QUICK),

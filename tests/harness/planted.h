@@ -28,6 +28,7 @@ typedef enum planted_fault {
     SLIGHTLY_OFF,
     ONLY_AT_FIRST,    /* Writes nothing after its first run. */
     ONLY_FIRST_SHAPE, /* Writes nothing unless the block is 64, which would find the right answer left behind. */
+    ONLY_WHEN_SMALL,  /* Misses the last element from n = 10 on. */
     BAD_ADDRESS,
     NEVER_ENDS,    /* On the GPU, ends by itself after some seconds. */
     OTHER_STREAM,  /* GPU only, as are those below. */

@@ -162,6 +162,13 @@ static void a_problem_with_no_time_shows_its_worst_status(void **state) {
     assert_contains(klab_text_get(&summary), "(wrong)");
 }
 
+static void a_stand_in_that_fails_at_full_size_judges_nobody(void **state) {
+    (void)state;
+    const finished run = check(1, "misled", "auto,last", "-an=60");
+    assert_contains(run.out, "y[59] is NaN (the poison");
+    assert_contains(run.out, "2 points: 1 ok, 1 wrong");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
@@ -175,6 +182,7 @@ int main(int argc, char **argv) {
         scratch_test(a_problem_that_every_variant_declines_gives_the_reasons),
         scratch_test(a_loose_check_is_backed_by_a_tight_one),
         scratch_test(a_variant_stands_in_for_a_slow_reference),
+        scratch_test(a_stand_in_that_fails_at_full_size_judges_nobody),
         scratch_test(an_endless_kernel_costs_one_point),
     };
     const struct CMUnitTest gpu_tests[] = {scratch_test(gpu_only_faults_are_caught)};

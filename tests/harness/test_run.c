@@ -98,6 +98,7 @@ static void a_stopped_run_resumes_with_each_point_once(void **state) {
     assert_contains(check_exit_at(__FILE__, __LINE__, finish_program(child), 128 + SIGTERM).err, "--resume --out run");
     KLAB_LOCAL_JSON(stopped, read_json("run/run.json"));
     KLAB_LOCAL_JSON(partial, read_json("run/benchmark.json"));
+    assert_true(json_array_size(json_object_get(partial, "benchmarks")) > 0);
     assert_true(json_is_false(json_object_get(stopped, "complete")));
     const char *before = read_file("run/results.csv", NULL);
 

@@ -118,12 +118,14 @@ static void a_failure_names_its_plot(void **state) {
 static void bad_input_names_its_cause(void **state) {
     (void)state;
     KLAB_LOCAL_TEXT(message);
-    assert_fails(klab_draw_plots("absent", NULL, "klab", &message), KLAB_INVALID, "cannot find the run absent");
-    assert_fails(klab_draw_plots(".", NULL, "klab", &message), KLAB_INVALID, "no results.csv");
+    assert_fails(klab_draw_plots(&(sig_atomic_t){0}, "absent", NULL, "klab", &message), KLAB_INVALID,
+                 "cannot find the run absent");
+    assert_fails(klab_draw_plots(&(sig_atomic_t){0}, ".", NULL, "klab", &message), KLAB_INVALID, "no results.csv");
     write_run("items_per_s", "speed");
-    assert_fails(klab_draw_plots(".", NULL, "klab", &message), KLAB_INVALID, "no column 'items_per_s'");
+    assert_fails(klab_draw_plots(&(sig_atomic_t){0}, ".", NULL, "klab", &message), KLAB_INVALID,
+                 "no column 'items_per_s'");
     write_run(",ok,", ",crashed,");
-    assert_fails(klab_draw_plots(".", NULL, "klab", &message), KLAB_INVALID, "no timed rows");
+    assert_fails(klab_draw_plots(&(sig_atomic_t){0}, ".", NULL, "klab", &message), KLAB_INVALID, "no timed rows");
 }
 
 int main(void) {
