@@ -48,7 +48,7 @@ klab_status klab_manifest_create(char *const *argv, json_t **manifest) {
     KLAB_LOCAL_TEXT(executable);
     for (char *const *word = argv; *word; word++) {
         klab_text_add(&command, "%s", word == argv ? "" : " ");
-        klab_text_add_shell_word(&command, *word);
+        klab_text_add_shell_word(&command, word == argv ? klab_base_name(*word) : *word);
     }
     find_commit(&commit);
     const bool dirty =
