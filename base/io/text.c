@@ -162,11 +162,13 @@ klab_status klab_words_add_text(klab_words *words, const klab_text *text) {
 }
 
 klab_status klab_words_split(klab_words *words, const char *text, char separator) {
-    for (const char *end = NULL; !end || *end; text = end + 1) {
-        end = strchrnul(text, separator);
-        KLAB_TRY(klab_words_add(words, text, (size_t)(end - text)));
+    for (;; text++) {
+        const size_t length = (size_t)(strchrnul(text, separator) - text);
+        KLAB_TRY(klab_words_add(words, text, length));
+        text += length;
+        if (*text == '\0')
+            return klab_ok();
     }
-    return klab_ok();
 }
 
 ptrdiff_t klab_words_find(const klab_words *words, const char *word) {

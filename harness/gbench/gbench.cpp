@@ -66,7 +66,6 @@ klab_status with_registry(bool interleave, Body body) {
 
 // A benchmark that only notes that it was selected. Skipping stops Google Benchmark from calibrating it.
 void register_probe(const char *name, bool *selected) {
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it.
     benchmark::RegisterBenchmark(name, [selected](benchmark::State &state) {
         *selected = true;
         state.SkipWithError("only selected");
@@ -86,7 +85,6 @@ klab_status klab_gbench_run(const klab_gbench_batch *given) {
                 while (state.KeepRunning())
                     state.SetIterationTime(batch.function(batch.context, i));
             };
-            // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it.
             benchmark::RegisterBenchmark(batch.names[i], measure)
                 ->Iterations(1)
                 ->UseManualTime()

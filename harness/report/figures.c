@@ -25,9 +25,10 @@ typedef struct chooser {
 } chooser;
 
 static void chooser_free(chooser *c) {
-    json_t *owned[] = {c->cases, c->families, c->ceilings, c->names};
-    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
-        json_decref(owned[i]);
+    json_decref(c->cases);
+    json_decref(c->families);
+    json_decref(c->ceilings);
+    json_decref(c->names);
 }
 
 static size_t row_at(const json_t *rows, size_t index) {

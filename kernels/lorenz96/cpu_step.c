@@ -9,6 +9,7 @@
  * loop carries along in registers. A stretch is a whole short member, which takes all its steps at once, or a piece of
  * a long one with a halo that the steps of one pass use up. Either way its ends are joined. For a piece that is wrong,
  * and the error stays in the halo. The arithmetic is that of ring.cuh, with the forcing taken out of the stages. */
+#include <assert.h>
 #include <omp.h>
 
 #include "base/device/cpu_tuning.h"
@@ -72,8 +73,7 @@ static cutting cutting_of(const klab_call *call, lorenz_model model) {
     const size_t length = (size_t)call->knobs[KNOB_LENGTH];
     const size_t depth = klab_min((size_t)call->knobs[KNOB_DEPTH], model.steps);
     const size_t halo = 3 * lorenz_stages(model.scheme) * depth;
-    /* Whole members while they stay in L2, unless they are too few for the lanes and long enough to be worth cutting.
-     */
+    /* Whole members while they stay in L2, unless too few for the lanes and long enough to be worth cutting. */
     if (model.k <= 4 * length && (model.members >= LANES || model.k <= halo))
         return (cutting){.depth = model.steps, .pieces = 1, .kept = model.k};
     const size_t pieces = klab_round_up(klab_divide_up(model.k, length), model.members >= LANES ? 1 : LANES);
@@ -94,6 +94,7 @@ static size_t array_pitch(lorenz_model model, cutting cut) {
 /* Lanes beyond the last stretch repeat it, and are not stored. */
 KLAB_CLONED static void solve_group(lorenz_model model, lorenz_pass pass, cutting cut, size_t first_stretch,
                                     lanes *arrays) {
+    assert(cut.pieces > 0 && model.k > 0);
     const size_t stretches = klab_min(LANES, model.members * cut.pieces - first_stretch);
     const size_t reach = reach_of(model, cut, pass.steps);
     const size_t pitch = array_pitch(model, cut);
@@ -121,12 +122,15 @@ static size_t thread_vectors(lorenz_model model, cutting cut) {
     return klab_round_up(ARRAYS * array_pitch(model, cut), 8) + 8; /* No cache line is shared between threads. */
 }
 
+static size_t thread_count(const klab_call *call, lorenz_model model, lorenz_pass pass) {
+    return klab_thread_parts(call->device, klab_product(model.k * model.members, 4 * pass.steps));
+}
+
 static klab_status run_pass(const klab_call *call, lorenz_model model, lorenz_pass pass) {
     const cutting cut = cutting_of(call, model);
     const size_t groups = klab_divide_up(model.members * cut.pieces, LANES);
-    const size_t threads = klab_thread_parts(call->device, klab_product(model.k * model.members, 4 * pass.steps));
     lanes *arrays = (lanes *)((char *)call->scratch + lorenz_pass_scratch(model, cut.depth));
-#pragma omp parallel for schedule(static) num_threads(threads) if (groups > 1)
+#pragma omp parallel for schedule(static) num_threads(thread_count(call, model, pass)) if (groups > 1)
     for (size_t group = 0; group < groups; group++)
         solve_group(model, pass, cut, group * LANES,
                     arrays + (size_t)omp_get_thread_num() * thread_vectors(model, cut));
