@@ -6,6 +6,9 @@ case_names = [
   'bitround',
   'gfc_compress',
   'gfc_decompress',
+  'elastic_stress',
+  'elastic_displacement',
+  'elastic_step',
 ]
 
 klab_sources = files('main.c')
