@@ -60,7 +60,7 @@ KLAB_INLINE float elastic_corner_modulus(float g00, float g10, float g01, float 
 }
 
 KLAB_INLINE bool elastic_corner_is_solid(bool mask_any, int8_t m00, int8_t m10, int8_t m01, int8_t m11) {
-    return (m11 != 0) & (!mask_any | ((m00 != 0) & (m10 != 0) & (m01 != 0)));
+    return (m11 != 0) & ((!mask_any) | ((m00 != 0) & (m10 != 0) & (m01 != 0)));
 }
 
 extern const klab_variant elastic_stress_cpu_baseline, elastic_stress_cpu_rows;
