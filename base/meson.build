@@ -17,6 +17,7 @@ io_lib = static_library(
     'io/columns.c',
     'io/files.c',
     'io/flags.c',
+    'io/host_memory.c',
     'io/names.c',
     'io/program.c',
     'io/progress.c',

@@ -8,7 +8,6 @@ harness_sources = files(
   'check/answer.c',
   'check/attempt.c',
   'check/guarded.c',
-  'check/host_memory.c',
   'check/inspect.c',
   'check/trial.c',
   'cli/check.c',

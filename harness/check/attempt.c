@@ -4,7 +4,7 @@
 
 #include "base/device/planning.h"
 #include "base/io/clock.h"
-#include "harness/check/host_memory.h"
+#include "base/io/host_memory.h"
 #include "harness/check/inspect.h"
 
 /* All ones is a NaN in every float type. Any byte can be the right answer for an integer, so those get another poison

@@ -1,7 +1,7 @@
 #include "harness/check/trial.h"
 
 #include "base/io/clock.h"
-#include "harness/check/host_memory.h"
+#include "base/io/host_memory.h"
 
 enum { SEED = 96, THREADED_BYTES = 1 << 19 };
 

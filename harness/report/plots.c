@@ -7,9 +7,9 @@
 
 #include "base/io/files.h"
 #include "base/io/program.h"
+#include "base/io/scripts.h"
 #include "harness/report/figures.h"
 #include "harness/report/gallery.h"
-#include "harness/report/scripts.h"
 #include "harness/results/folder.h"
 #include "harness/results/key.h"
 

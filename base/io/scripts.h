@@ -1,6 +1,6 @@
 /* The scripts of plots/, which the build embeds so that the executable needs no checkout. */
-#ifndef KLAB_HARNESS_SCRIPTS_H
-#define KLAB_HARNESS_SCRIPTS_H
+#ifndef KLAB_IO_SCRIPTS_H
+#define KLAB_IO_SCRIPTS_H
 
 typedef struct klab_script {
     const char *name;

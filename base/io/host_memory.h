@@ -1,5 +1,5 @@
-#ifndef KLAB_HARNESS_HOST_MEMORY_H
-#define KLAB_HARNESS_HOST_MEMORY_H
+#ifndef KLAB_IO_HOST_MEMORY_H
+#define KLAB_IO_HOST_MEMORY_H
 
 #include <klab/device.h>
 

@@ -1,4 +1,4 @@
-#include "harness/check/host_memory.h"
+#include "base/io/host_memory.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,7 +25,7 @@ klab_status klab_host_memory_allows(size_t bytes) {
                                  read_figure("/sys/fs/cgroup/memory/memory.stat", "total_rss ", 0);
     const double available = fmin(machine, fmin(container, old_container));
     if ((double)bytes > 0.95 * available)
-        return KLAB_FAIL(KLAB_NO_MEMORY, "running and checking it needs %.3g GB of host memory, and %.3g GB are free",
-                         (double)bytes / 1e9, available / 1e9);
+        return KLAB_FAIL(KLAB_NO_MEMORY, "it needs %.3g GB of host memory, and %.3g GB are free", (double)bytes / 1e9,
+                         available / 1e9);
     return klab_ok();
 }
