@@ -13,7 +13,8 @@ typedef struct klab_backend_calls {
     klab_status (*copy)(void *to, const void *from, size_t bytes, klab_stream stream);
     klab_status (*fill)(void *to, unsigned char byte, size_t bytes, klab_stream stream);
 
-    /* A back end without streams leaves these out. */
+    /* A back end with one device and no streams leaves these out. */
+    klab_status (*select)(int index);
     klab_status (*stream_open)(klab_stream *stream);
     klab_status (*stream_wait)(klab_stream stream);
     void (*stream_close)(klab_stream stream);

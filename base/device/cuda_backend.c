@@ -64,6 +64,10 @@ static klab_status cuda_open(klab_device *device, int index) {
     return klab_ok();
 }
 
+static klab_status cuda_select(int index) {
+    return klab_cuda_status(cudaSetDevice(index), "selecting the GPU");
+}
+
 static klab_status cuda_alloc(size_t bytes, void **memory) {
     const klab_status status = klab_cuda_status(cudaMalloc(memory, bytes), "allocating");
     if (status.code != KLAB_NO_MEMORY)
@@ -122,6 +126,7 @@ const klab_backend_calls klab_cuda_calls = {
     .host_free = cuda_host_free,
     .copy = cuda_copy,
     .fill = cuda_fill,
+    .select = cuda_select,
     .stream_open = cuda_stream_open,
     .stream_wait = cuda_stream_wait,
     .stream_close = cuda_stream_close,

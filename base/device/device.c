@@ -42,6 +42,12 @@ klab_status klab_device_open(klab_device *device, klab_backend backend, int inde
     return klab_ok();
 }
 
+klab_status klab_device_select(const klab_device *device) {
+    const klab_backend_calls *calls = NULL;
+    KLAB_TRY(find_calls(device->backend, &calls));
+    return calls->select ? calls->select(device->index) : klab_ok();
+}
+
 klab_status klab_alloc(klab_backend backend, size_t bytes, void **memory) {
     const klab_backend_calls *calls = NULL;
     *memory = NULL;
