@@ -55,8 +55,18 @@ klab_gfc = executable(
   link_language: 'cpp',
 )
 
+subdir('apps/elastic') # elastic_sources, mpi_dep
+klab_elastic = executable(
+  'klab-elastic',
+  elastic_sources,
+  include_directories: own_include,
+  dependencies: [klab_kernels_dep, io_dep, jansson_dep, openmp_dep, mpi_dep],
+  link_language: 'cpp',
+)
+
 subdir('examples')
 subdir('tests')
 subdir('tests/fuzz')
 
 summary('CUDA', have_cuda ? 'sm_' + ', sm_'.join(cuda_archs) : 'no toolkit: only the CPU variants are built')
+summary('MPI', mpi_dep.found() ? mpi_dep.version() : 'not used: klab-elastic runs as one process')

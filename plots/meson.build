@@ -4,3 +4,9 @@ plot_scripts = custom_target(
   output: 'scripts.c',
   command: [find_program('embed'), '@OUTPUT@', '@INPUT@'],
 )
+elastic_script = custom_target(
+  'elastic-script',
+  input: 'elastic.gp',
+  output: 'elastic_script.c',
+  command: [find_program('embed'), '@OUTPUT@', '@INPUT@'],
+)

@@ -15,7 +15,7 @@ static void stand_in(const char *name, const char *then) {
 
 /* A machine that lacks Jansson, where the user has the given id and no right to sudo. */
 static void set_up_machine(const char *user) {
-    const char *const silent[] = {"apt-get", "meson", "cc", "c++", "gnuplot"};
+    const char *const silent[] = {"apt-get", "meson", "cc", "c++", "gnuplot", "mpicc", "mpirun"};
     for (size_t i = 0; i < KLAB_LENGTH(silent); i++)
         stand_in(silent[i], "");
     stand_in("pkg-config", "test \"$2\" != jansson");

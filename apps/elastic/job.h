@@ -1,0 +1,48 @@
+/* One run of klab-elastic, and its stages. Every rank goes through the same stages together. */
+#ifndef KLAB_APPS_ELASTIC_JOB_H
+#define KLAB_APPS_ELASTIC_JOB_H
+
+#include "apps/elastic/config_file.h"
+#include "apps/elastic/options.h"
+#include "apps/elastic/slab.h"
+#include "apps/elastic/team.h"
+
+/* In the order of the result files. */
+enum { FIELD_P, FIELD_TAU_XX, FIELD_TAU_YY, FIELD_TAU_XY, FIELD_UX, FIELD_UY, FIELDS };
+
+typedef struct elastic_job {
+    elastic_options options;
+    elastic_team team;
+    elastic_config config;
+
+    /* This process's own, which are neighbours: all of them, or its rank's one. */
+    elastic_slab *slabs;
+    size_t slab_count;
+    void *staging; /* Host memory for any one field of any of them. */
+
+    double porosity;
+    size_t iterations;
+    double error, seconds;
+    bool has_converged;
+} elastic_job;
+
+/* Whether this process shows notes and progress. */
+static inline bool elastic_is_talkative(const elastic_job *job) {
+    return job->team.rank == 0 && !job->options.is_quiet;
+}
+
+/* setup.c: checks all input, and leaves each slab at the start. Tear it down even if this fails. */
+klab_status elastic_set_up(elastic_job *job);
+void elastic_tear_down(elastic_job *job);
+
+/* halos.c: `steps` iterations of every slab, at most its depth if the grid is cut. Returns once they are done and all
+ * halos are fresh; `other` then holds the motion from before them. */
+klab_status elastic_pass(elastic_job *job, size_t steps);
+
+/* solve.c: iterates to convergence or to `niter`, and leaves `other` one iteration behind `now`. */
+klab_status elastic_solve(elastic_job *job);
+
+/* results.c: writes the fields, the summary and the plot. */
+klab_status elastic_write_results(elastic_job *job);
+
+#endif

@@ -1,0 +1,17 @@
+mpi_dep = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+elastic_sources = files(
+  'config_file.c',
+  'halos.c',
+  'main.c',
+  'material.c',
+  'options.c',
+  'pgm.c',
+  'plot.c',
+  'results.c',
+  'setup.c',
+  'slab.c',
+  'solve.c',
+  'team.c',
+  mpi_dep.found() ? 'ranks_mpi.c' : 'ranks_none.c',
+)
+elastic_sources += elastic_script

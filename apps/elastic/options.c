@@ -1,0 +1,67 @@
+#include "apps/elastic/options.h"
+
+#include <string.h>
+
+#include "base/io/flags.h"
+
+enum { BACKEND, OUT, PLOT, QUIET, VERSION, HELP };
+
+static const klab_flag FLAGS[] = {
+    {"--backend", BACKEND, "cuda|cpu", "default: the GPU where there is one", 0},
+    {"--out", OUT, "DIR", "write the fields here (default: the working directory)", 'o'},
+    {"--plot", PLOT, NULL, "also draw them, as fields_<Nx>.png; needs gnuplot", 0},
+    {"--quiet", QUIET, NULL, "no progress or set-up notes on standard error", 'q'},
+    {"--version", VERSION, NULL, "show the version", 0},
+    {"--help", HELP, NULL, "show this text", 'h'},
+    {0},
+};
+
+static klab_status take_flag(void *context, int id, const char *value) {
+    elastic_options *options = context;
+    switch (id) {
+    case KLAB_OPERAND:
+        if (options->config)
+            return KLAB_FAIL(KLAB_INVALID, "give one config file, not both %s and %s", options->config, value);
+        options->config = value;
+        break;
+    case BACKEND:
+        options->backend = strcmp(value, "cpu") == 0 ? KLAB_CPU : KLAB_CUDA;
+        if (strcmp(value, klab_backend_name(options->backend)) != 0)
+            return KLAB_FAIL(KLAB_INVALID, "--backend must be cuda or cpu, not '%s'", value);
+        break;
+    case OUT:
+        options->folder = value;
+        break;
+    default:
+        options->plots |= id == PLOT;
+        options->is_quiet |= id == QUIET;
+        options->wants_version |= id == VERSION;
+        options->wants_help |= id == HELP;
+    }
+    return klab_ok();
+}
+
+klab_status elastic_options_parse(elastic_options *options, int count, char *const *arguments) {
+    *options = (elastic_options){.folder = "."};
+    KLAB_TRY(klab_flags_parse((const klab_flag *const[]){FLAGS, NULL}, count, arguments, take_flag, options));
+    if (!options->config && !options->wants_help && !options->wants_version)
+        return KLAB_FAIL(KLAB_INVALID, "give a config file; see klab-elastic --help");
+    return klab_ok();
+}
+
+void elastic_options_help(klab_text *help) {
+    klab_text_add(help, "Usage: [mpirun -n RANKS] klab-elastic [flags] CONFIG.json\n\n"
+                        "Relaxes a porous elastic solid to equilibrium, in plane strain.\n\n");
+    klab_flags_help(FLAGS, help);
+    klab_text_add(help, "\nKeys of the config; those in brackets may be left out:\n"
+                        "  matrix                        a PGM image, or a file of raw int8; 0 is pore\n"
+                        "  K, G                          each a number, or a file of raw float32\n"
+                        "  mesh_size                     [Nx, Ny] in cells; an image has its own\n"
+                        "  phys_size, rho0               [Lx, Ly], and the density\n"
+                        "  load_value, load_type         the strains xx, yy and xy are the number times the list\n"
+                        "  niter, eiter, output_step     stop after niter, or at a check whose error is below eiter\n"
+                        "  [dt, dampx, dampy, dx, dy]    default: derived from the rest\n"
+                        "  [devices]                     a GPU's index, or a list with one for each slab\n"
+                        "  [corner_mask]                 \"original\", or \"any\", which is symmetric\n\n"
+                        "Exit status: 0 the fields are written; 1 the run diverged or a device failed; 2 bad input.\n");
+}

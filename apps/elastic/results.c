@@ -1,0 +1,126 @@
+/* What a finished run leaves: each slab's fields, the summary on standard output, and the picture. */
+#include <stdio.h>
+
+#include "apps/elastic/job.h"
+#include "apps/elastic/plot.h"
+#include "base/device/numbers.h"
+#include "base/io/files.h"
+
+/* How many more columns and rows each field has than the cells. */
+static const struct {
+    const char *name;
+    int more_columns, more_rows;
+} SHAPES[FIELDS] = {{"P", 0, 0}, {"tauXX", 0, 0}, {"tauYY", 0, 0}, {"tauXY", -1, -1}, {"Ux", 1, 0}, {"Uy", 0, 1}};
+
+typedef struct results {
+    double sums[FIELDS]; /* Over the owned rows. */
+    elastic_plot plot;
+} results;
+
+/* Row by row, which keeps the rounding error of a large grid small. */
+static double sum_of(const double *values, size_t width, size_t rows) {
+    double total = 0;
+    for (size_t j = 0; j < rows; j++) {
+        double row = 0;
+        for (size_t i = 0; i < width; i++)
+            row += values[j * width + i];
+        total += row;
+    }
+    return total;
+}
+
+/* A file has the slab's own rows and one of each neighbour's, as the original's does. */
+static klab_status write_field(const elastic_job *job, const elastic_slab *slab, int field, const double *on_device,
+                               results *out) {
+    const row_span owned = slab->owned;
+    const size_t width = slab->whole->nx + (size_t)SHAPES[field].more_columns;
+    const row_span rows = {owned.begin - (owned.begin > 0),
+                           klab_min(owned.end + 1, slab->whole->ny) + (size_t)SHAPES[field].more_rows};
+    const size_t bytes = row_count(rows) * width * sizeof(double);
+    double *values = job->staging;
+    KLAB_TRY(slab_copy(slab, values, on_device + (rows.begin - slab->held.begin) * width, bytes));
+
+    out->sums[field] +=
+        sum_of(values + (owned.begin - rows.begin) * width, width, klab_min(owned.end, rows.end) - owned.begin);
+    if (out->plot.pixels)
+        plot_sample(&out->plot, field, values, width, rows, owned);
+
+    KLAB_LOCAL_TEXT(path);
+    klab_text_add(&path, "%s/%s_%zu_p%zu.dat", job->options.folder, SHAPES[field].name, slab->whole->nx, slab->index);
+    KLAB_TRY(klab_text_status(&path));
+    return klab_file_write(path.data, &(klab_text){.data = (char *)values, .length = bytes});
+}
+
+static klab_status write_slab(const elastic_job *job, elastic_slab *slab, results *out) {
+    klab_elastic_stresses stresses = {0};
+    KLAB_TRY(slab_final_stresses(slab, &stresses));
+    const double *const fields[FIELDS] = {stresses.p,      stresses.tau_xx, stresses.tau_yy,
+                                          stresses.tau_xy, slab->now.ux,    slab->now.uy};
+    for (int field = 0; field < FIELDS; field++)
+        KLAB_TRY(write_field(job, slab, field, fields[field], out));
+    if (out->plot.pixels) {
+        KLAB_TRY(slab_copy(slab, job->staging, slab->mask, slab->whole->nx * row_count(slab->held)));
+        plot_blank_pores(&out->plot, slab, job->staging);
+    }
+    return klab_ok();
+}
+
+static klab_status write_slabs(const elastic_job *job, results *out) {
+    if (job->options.plots)
+        KLAB_TRY(plot_open(&out->plot, &job->config.problem));
+    for (size_t i = 0; i < job->slab_count; i++)
+        KLAB_TRY(write_slab(job, &job->slabs[i], out));
+    return klab_ok();
+}
+
+/* The original's lines. Its bandwidth counts 128 bytes a node and iteration, far more than a fused pass moves. */
+static void print_timing(const elastic_job *job) {
+    const klab_elastic_problem *whole = &job->config.problem;
+    const double bytes = 128 * (double)((whole->nx + 1) * (whole->ny + 1)) * (double)job->iterations;
+    printf("\niterations : %zu\ntime       : %e ms\nbandwidth  : %f GB/s\n\n", job->iterations, 1e3 * job->seconds,
+           bytes / job->seconds / 1e9);
+}
+
+/* A modulus is shown only if the load has the strain that measures it. */
+static void print_means(const elastic_job *job, const double *sums) {
+    const klab_elastic_problem *whole = &job->config.problem;
+    const double *strain = job->config.strain;
+    double mean[FIELD_TAU_XY + 1];
+    printf("porosity   : %f\n", job->porosity);
+    for (int field = 0; field <= FIELD_TAU_XY; field++) {
+        const size_t fewer = field == FIELD_TAU_XY;
+        mean[field] = sums[field] / (double)((whole->nx - fewer) * (whole->ny - fewer));
+        printf("mean %-6s: %e\n", SHAPES[field].name, mean[field]);
+    }
+    if (strain[0] + strain[1] != 0)
+        printf("K eff      : %e\n", -mean[FIELD_P] / (strain[0] + strain[1]));
+    if (strain[0] != strain[1])
+        printf("G eff      : %e\n", (mean[FIELD_TAU_XX] - mean[FIELD_TAU_YY]) / (2 * (strain[0] - strain[1])));
+    if (strain[2] != 0)
+        printf("G eff (xy) : %e\n", mean[FIELD_TAU_XY] / strain[2]);
+}
+
+static klab_status summarise(const elastic_job *job, const double *sums) {
+    print_timing(job);
+    print_means(job, sums);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return klab_file_error("write", "standard output");
+    if (!job->has_converged)
+        fprintf(stderr, "klab-elastic: did not converge: after %zu iterations the error is %e, and eiter is %g\n",
+                job->iterations, job->error, job->config.eiter);
+    return klab_ok();
+}
+
+static klab_status write_all(elastic_job *job, results *out) {
+    KLAB_TRY(team_agree(&job->team, write_slabs(job, out)));
+    team_combine(&job->team, TEAM_SUM, out->sums, FIELDS);
+    KLAB_TRY(team_agree(&job->team, job->team.rank == 0 ? summarise(job, out->sums) : klab_ok()));
+    return job->options.plots ? team_agree(&job->team, plot_draw(&out->plot, job)) : klab_ok();
+}
+
+klab_status elastic_write_results(elastic_job *job) {
+    results out = {0};
+    const klab_status status = write_all(job, &out);
+    plot_close(&out.plot);
+    return status;
+}

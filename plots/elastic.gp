@@ -1,0 +1,53 @@
+# The six fields of a klab-elastic run, with the pores in grey. `klab-elastic --plot` runs it; by hand:
+#
+#     gnuplot -e "width = 400; height = 400; lx = 20.0; ly = 20.0" -c elastic.gp PIXELS OUT.png
+#
+# PIXELS has `height` rows of `width` pixels. Each is six doubles, P, tauXX, tauYY, tauXY, Ux and Uy, or NaN in a pore.
+
+# gnuplot would run a name that starts with < or |.
+as_file(path) = path[1:1] eq "/" ? path : "./".path
+pixels = as_file(ARG1)
+names = "P tauXX tauYY tauXY Ux Uy"
+record = "%float64%float64%float64%float64%float64%float64"
+
+# Stress peaks at a few sharp corners, which would take the whole scale. It ends three deviations from the mean.
+array Low[6]
+array High[6]
+do for [field = 1:6] {
+    stats pixels binary format=record using (column(field) == column(field)) nooutput
+    Low[field] = High[field] = 0.0
+    if (STATS_sum > 0) {
+        stats pixels binary format=record using (column(field)) nooutput
+        reach = STATS_stddev > 0 ? 3 * STATS_stddev : 0
+        Low[field] = STATS_min > STATS_mean - reach ? STATS_min : STATS_mean - reach
+        High[field] = STATS_max < STATS_mean + reach ? STATS_max : STATS_mean + reach
+    }
+    # A uniform field has only rounding noise to show.
+    if (High[field] - Low[field] <= 1e-9 * abs(High[field])) {
+        margin = High[field] != 0 ? 0.1 * abs(High[field]) : 1
+        Low[field] = Low[field] - margin
+        High[field] = High[field] + margin
+    }
+}
+
+set terminal pngcairo noenhanced size 1860, 1060 font ",11"
+set output as_file(ARG2)
+set palette defined (0 "#30246e", 1 "#2f6fa8", 2 "#2fae8c", 3 "#b5d84a", 4 "#fff3a0")
+set object rectangle from graph 0, 0 to graph 1, 1 behind fillcolor rgb "#b8b8b8" fillstyle solid noborder
+set format cb "%.3g"
+set tics out nomirror
+unset key
+
+# Row 0 is at the top, as in an image. Only a very long grid is drawn out of proportion.
+set xrange [0:lx]
+set yrange [ly:0]
+if (lx < 8 * ly && ly < 8 * lx) { set size ratio -1 }
+
+set multiplot layout 2, 3 margins 0.03, 0.93, 0.05, 0.95 spacing 0.095, 0.09
+do for [field = 1:6] {
+    set title word(names, field)
+    set cbrange [Low[field]:High[field]]
+    plot pixels binary array=(width, height) format=record dx=lx / width dy=ly / height \
+        origin=(lx / width / 2, ly / height / 2) using (column(field)) with image
+}
+unset multiplot
