@@ -13,10 +13,12 @@ c_flags = ['-D_GNU_SOURCE', '-ffp-contract=fast']
 add_project_arguments(c_flags, '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', language: 'c')
 
 subdir('toolchain') # have_cuda, cuda_dep, cuda_archs, cuda_flags, header_stamp
+mpi_dep = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 
 optimisation = ['-O' + get_option('optimization')]
 config = configuration_data()
 config.set10('KLAB_HAVE_CUDA', have_cuda)
+config.set10('KLAB_HAVE_MPI', mpi_dep.found())
 config.set_quoted('KLAB_VERSION', meson.project_version())
 config.set_quoted('KLAB_BUILD_TYPE', get_option('buildtype'))
 config.set_quoted('KLAB_C_COMPILER', cc.get_id() + ' ' + cc.version())
@@ -55,7 +57,7 @@ klab_gfc = executable(
   link_language: 'cpp',
 )
 
-subdir('apps/elastic') # elastic_sources, mpi_dep
+subdir('apps/elastic')
 klab_elastic = executable(
   'klab-elastic',
   elastic_sources,

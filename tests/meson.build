@@ -21,7 +21,7 @@ planted = executable(
   dependencies: klab_dep,
   link_language: 'cpp',
 )
-test_programs = [klab, klab_gfc, planted, examples]
+test_programs = [klab, klab_gfc, klab_elastic, planted, examples]
 
 # FOLDER/NAME is FOLDER/test_NAME.c. It runs once for each back end that it lists, or just once.
 both = ['cpu', 'cuda']
@@ -42,8 +42,11 @@ tests = {
   'kernels/gfc': both,
   'kernels/gfc_damage': both,
   'kernels/gfc_layout': [],
+  'kernels/elastic': both,
   'kernels/huge': ['cuda'],
   'apps/gfc_program': both,
+  'apps/elastic_program': both,
+  'apps/elastic_slabs': both,
   'setup/lab': [],
   'report/plots': [],
 }

@@ -1,4 +1,3 @@
-mpi_dep = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 elastic_sources = files(
   'config_file.c',
   'halos.c',

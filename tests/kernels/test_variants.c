@@ -40,6 +40,18 @@ static void bitround(void **state) {
     check("bitround -an=1,2,3,513,40001 -abits=0,1,23,51,52 -amode=truncate,nearest -adata=noisy");
 }
 
+static void elastic(void **state) {
+    (void)state;
+    check("elastic_stress -anx=2,3,65,128,301 -any=2,3,67,130 -acorner_mask=original,any");
+    check("elastic_displacement -anx=2,3,65,128,301 -any=2,3,67,130");
+    check("elastic_step -anx=2,3,65,128,301 -any=2,3,67 -asteps=1,2,7,37 -acorner_mask=original,any");
+    check("elastic -anx=8191 -any=3 -asteps=5");
+    check("elastic -anx=2 -any=70001 -asteps=5");
+    if (test_backend() == KLAB_CPU)
+        check("elastic_step --variant=wavefront -anx=2,131 -any=5,150 -asteps=1,23 --knob=depth=1,2,3,7,64 "
+              "--knob=width=8,50,512");
+}
+
 /* Outputs too large for the cache take other stores. */
 static void streamed_outputs(void **state) {
     (void)state;
@@ -48,6 +60,7 @@ static void streamed_outputs(void **state) {
     check(test_format("lorenz96_tendency -ak=37 -amembers=%zu", values / 37));
     check(test_format("lorenz96_tendency -ak=%zu -amembers=3", values / 3));
     check(test_format("wave -anx=1031 -any=%zu -asteps=1,4 --benchmark_filter=-cluster", values / 1031));
+    check(test_format("elastic -anx=1031 -any=%zu -asteps=2", values / 1031 / 4));
 }
 
 static void knobs(void **state) {
@@ -77,8 +90,8 @@ static void ceilings(void **state) {
 
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
-    const struct CMUnitTest tests[] = {scratch_test(wave),     scratch_test(lorenz96),
-                                       scratch_test(bitround), scratch_test(streamed_outputs),
-                                       scratch_test(knobs),    scratch_test(ceilings)};
+    const struct CMUnitTest tests[] = {
+        scratch_test(wave),  scratch_test(lorenz96), scratch_test(bitround), scratch_test(streamed_outputs),
+        scratch_test(knobs), scratch_test(ceilings), scratch_test(elastic)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
