@@ -11,8 +11,6 @@ static void close_file(FILE **file) {
         fclose(*file);
 }
 
-#define LOCAL_FILE(name) KLAB_SCOPED(close_file) FILE *name = NULL
-
 /* Slabs seek to their own rows, so a pipe will not do. Opening one could also wait forever. */
 static klab_status open_file(const char *key, const char *path, FILE **file, size_t *bytes) {
     struct stat facts;
@@ -29,7 +27,7 @@ static klab_status read_raw(const elastic_config *config, const char *key, const
                             size_t first_row, size_t rows, void *to) {
     const size_t nx = config->problem.nx;
     const size_t ny = config->problem.ny;
-    LOCAL_FILE(file);
+    KLAB_SCOPED(close_file) FILE *file = NULL;
     size_t bytes = 0;
     KLAB_TRY(open_file(key, path, &file, &bytes));
     if (bytes != nx * ny * cell_bytes)
@@ -43,7 +41,7 @@ static klab_status read_raw(const elastic_config *config, const char *key, const
 
 klab_status elastic_settle_size(elastic_config *config) {
     klab_elastic_problem *problem = &config->problem;
-    LOCAL_FILE(file);
+    KLAB_SCOPED(close_file) FILE *file = NULL;
     size_t bytes = 0;
     KLAB_TRY(open_file("matrix", config->matrix, &file, &bytes));
     if (!pgm_is_image(file, config->matrix))
@@ -62,7 +60,7 @@ klab_status elastic_settle_size(elastic_config *config) {
 }
 
 klab_status elastic_read_mask(const elastic_config *config, size_t first_row, size_t rows, int8_t *mask) {
-    LOCAL_FILE(file);
+    KLAB_SCOPED(close_file) FILE *file = NULL;
     size_t bytes = 0;
     KLAB_TRY(open_file("matrix", config->matrix, &file, &bytes));
     if (!pgm_is_image(file, config->matrix))

@@ -9,32 +9,46 @@ typedef struct stress_inputs {
     const double *ux, *uy;
 } stress_inputs;
 
-/* Columns `begin` up to `end` of row j, into p[0], p[1], ... */
+/* The spans below cover columns `begin` up to `end` of row j, at most a piece, and write to p[0], p[1], ...
+ * Each folds its moduli in a loop of their own: bytes and doubles in one loop make it 32 wide, and spill registers. */
+
 KLAB_INLINE void normal_span(elastic_grid grid, stress_inputs in, size_t j, size_t begin, size_t end, double *p,
                              double *tau_xx, double *tau_yy) {
     const size_t first = j * grid.nx + begin;
+    float minus_k[KLAB_STREAM_PIECE];
+    float g[KLAB_STREAM_PIECE];
 #pragma omp simd
     for (size_t i = 0; i < end - begin; i++) {
-        const size_t cell = first + i;
-        const bool is_solid = in.material.mask[cell] != 0;
-        const double k = zero_unless(is_solid, in.material.k[cell]);
-        const double g = zero_unless(is_solid, in.material.g[cell]);
-        const double exx = (in.ux[cell + j + 1] - in.ux[cell + j]) * grid.inv_dx;
-        const double eyy = (in.uy[cell + grid.nx] - in.uy[cell]) * grid.inv_dy;
-        const double mean = (exx + eyy) * (1.0 / 3);
-        p[i] = -k * (exx + eyy);
-        tau_xx[i] = 2 * g * (exx - mean);
-        tau_yy[i] = 2 * g * (eyy - mean);
+        minus_k[i] = zero_unless(in.material.mask[first + i] != 0, -in.material.k[first + i]);
+        g[i] = zero_unless(in.material.mask[first + i] != 0, in.material.g[first + i]);
+    }
+    const double *ux = in.ux + first + j;
+    const double *uy = in.uy + first;
+#pragma omp simd
+    for (size_t i = 0; i < end - begin; i++) {
+        const double exx = (ux[i + 1] - ux[i]) * grid.inv_dx;
+        const double eyy = (uy[i + grid.nx] - uy[i]) * grid.inv_dy;
+        const double twice_mean = (exx + eyy) * (2.0 / 3);
+        p[i] = minus_k[i] * (exx + eyy);
+        tau_xx[i] = g[i] * (2 * exx - twice_mean);
+        tau_yy[i] = g[i] * (2 * eyy - twice_mean);
     }
 }
 
 KLAB_INLINE void shear_span(elastic_grid grid, stress_inputs in, size_t j, size_t begin, size_t end, double *tau_xy) {
-    const double *ux = in.ux + j * (grid.nx + 1) + begin + 1;
-    const double *uy = in.uy + (j + 1) * grid.nx + begin;
+    const size_t nx = grid.nx;
+    const int8_t *mask = in.material.mask + j * nx + begin;
+    const float *g = in.material.g + j * nx + begin;
+    int32_t solid[KLAB_STREAM_PIECE];
 #pragma omp simd
     for (size_t i = 0; i < end - begin; i++)
-        tau_xy[i] = folded_corner_modulus(grid, in.material, j * grid.nx + begin + i) *
-                    ((ux[i + grid.nx + 1] - ux[i]) * grid.inv_dy + (uy[i + 1] - uy[i]) * grid.inv_dx);
+        solid[i] = elastic_corner_is_solid(grid.mask_any, mask[i], mask[i + 1], mask[i + nx], mask[i + nx + 1]);
+    const double *ux = in.ux + j * (nx + 1) + begin + 1;
+    const double *uy = in.uy + (j + 1) * nx + begin;
+#pragma omp simd
+    for (size_t i = 0; i < end - begin; i++)
+        tau_xy[i] = zero_unless(solid[i], elastic_corner_modulus(g[i], g[i + 1], g[i + nx], g[i + nx + 1])) *
+                    ((ux[i + nx + 1] - ux[i]) * grid.inv_dy + (uy[i + 1] - uy[i]) * grid.inv_dx);
 }
 
 /* tauXY's rows are shorter, so its pieces start on cache lines of their own. The two kinds of piece take turns, which
@@ -73,9 +87,13 @@ KLAB_CLONED static void stress_rows(const klab_call *call, size_t begin, size_t 
             stream_stress_row(grid, in, out, j);
             continue;
         }
-        normal_span(grid, in, j, 0, nx, out.p + j * nx, out.tau_xx + j * nx, out.tau_yy + j * nx);
-        if (j + 1 < grid.ny)
-            shear_span(grid, in, j, 0, nx - 1, out.tau_xy + j * (nx - 1));
+        for (size_t at = 0; at < nx; at += KLAB_STREAM_PIECE) {
+            const size_t cell = j * nx + at;
+            normal_span(grid, in, j, at, klab_min(at + KLAB_STREAM_PIECE, nx), out.p + cell, out.tau_xx + cell,
+                        out.tau_yy + cell);
+            if (j + 1 < grid.ny)
+                shear_span(grid, in, j, at, klab_min(at + KLAB_STREAM_PIECE, nx - 1), out.tau_xy + cell - j);
+        }
     }
     if (stream)
         klab_stream_fence();

@@ -20,7 +20,7 @@ enum { KNOB_DEPTH, KNOB_WIDTH };
 enum { UX, UY, VX, VY, ALONG, ACROSS, CORNER, ROW_LINES };
 
 /* What a ring may take of a core's cache, which is 512 KB or more on the servers of the last ten years. */
-enum { RING_BYTES = 320 << 10 };
+enum { RING_BYTES = 384 << 10 };
 
 typedef struct span {
     size_t begin, end;
@@ -50,6 +50,16 @@ KLAB_INLINE double *ring_row(const tile *t, size_t row) {
 
 KLAB_INLINE double *carried_lines(const tile *t, size_t level) {
     return t->ring + (t->ring_rows * ROW_LINES + 2 * level) * t->pitch;
+}
+
+/* Of the corner that follows `cell` in x and in y. */
+KLAB_INLINE float folded_corner_modulus(elastic_grid grid, klab_elastic_material material, size_t cell) {
+    const int8_t *mask = material.mask;
+    const float *g = material.g;
+    const size_t below = cell + grid.nx;
+    const bool is_solid =
+        elastic_corner_is_solid(grid.mask_any, mask[cell], mask[cell + 1], mask[below], mask[below + 1]);
+    return zero_unless(is_solid, elastic_corner_modulus(g[cell], g[cell + 1], g[below], g[below + 1]));
 }
 
 KLAB_INLINE void fold_row(elastic_grid grid, klab_elastic_material material, const tile *t, size_t j) {
@@ -262,6 +272,6 @@ const klab_variant elastic_step_cpu_wavefront = {
     .backend = KLAB_CPU,
     .run = wavefront_run,
     .idea = "several iterations a pass: a few rows stay in cache, and no stress is stored",
-    .knobs = {{"depth", 12, 1, 64, "iterations a pass"}, {"width", 0, 8, 65536, "columns that a tile keeps"}},
+    .knobs = {{"depth", 16, 1, 64, "iterations a pass"}, {"width", 0, 8, 65536, "columns that a tile keeps"}},
     .plan = wavefront_plan,
 };
