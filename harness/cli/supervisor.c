@@ -54,6 +54,7 @@ void klab_supervisor_close(klab_supervisor *supervisor) {
     klab_link_close(&supervisor->link);
     klab_schedule_free(&supervisor->schedule);
     klab_text_free(&supervisor->failures);
+    klab_text_free(&supervisor->refusals);
     klab_text_free(&supervisor->skips);
 }
 
@@ -110,6 +111,16 @@ static void add_pairs(klab_text *command, const char *flag, const char *pairs) {
     }
 }
 
+/* Even with every axis given, a case runs only in a suite that has it. */
+static void add_suites(klab_text *command, unsigned suites) {
+    KLAB_LOCAL_WORDS(names);
+    if (klab_failed(klab_words_split(&names, KLAB_SUITE_NAMES, ',')))
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        if (suites >> i & 1)
+            add_flag(command, "--suite", names.at[i]);
+}
+
 static void add_rerun_command(const klab_supervisor *supervisor, const klab_point *point, klab_text *command) {
     const klab_selection *selection = &supervisor->options->selection;
     const klab_key key = klab_point_key(point);
@@ -131,25 +142,56 @@ static void add_rerun_command(const klab_supervisor *supervisor, const klab_poin
         add_flag(command, "--cache", "hot");
     if (selection->device)
         klab_text_add(command, " --device %d", selection->device);
+    add_suites(command, selection->suites);
+    if (supervisor->options->timeout != KLAB_DEFAULT_TIMEOUT)
+        klab_text_add(command, " --timeout %g", supervisor->options->timeout);
+}
+
+static void add_note(klab_text *notes, const klab_point *point, klab_grade grade, const char *reason) {
+    klab_text_add(notes, "%s: %s\n    ", klab_grade_name(grade), point->name);
+    klab_text_add_printable(notes, reason);
+    klab_text_add(notes, "\n");
+}
+
+void klab_supervisor_note_failure(klab_supervisor *supervisor, const klab_point *point, klab_grade grade,
+                                  const char *reason) {
+    KLAB_LOCAL_TEXT(command);
+    add_rerun_command(supervisor, point, &command);
+    add_note(&supervisor->failures, point, grade, reason);
+    klab_text_add(&supervisor->failures, "    ");
+    klab_text_add_printable(&supervisor->failures, klab_text_get(&command));
+    klab_text_add(&supervisor->failures, "\n");
+}
+
+static size_t points_in_problem(const klab_schedule *schedule, const klab_point *point) {
+    size_t first = (size_t)(point - schedule->points);
+    while (first > 0 && schedule->points[first - 1].problem.full == point->problem.full)
+        first--;
+    return klab_schedule_problem_end(schedule, first) - first;
+}
+
+/* Held back until every point of the problem has been refused. */
+static void note_refusal(klab_supervisor *supervisor, const klab_point *point, const char *reason) {
+    if (supervisor->refused_problem != point->problem.full) {
+        supervisor->refused_problem = point->problem.full;
+        supervisor->refusal_count = 0;
+        klab_text_clear(&supervisor->refusals);
+    }
+    add_note(&supervisor->refusals, point, KLAB_SKIPPED, reason);
+    if (++supervisor->refusal_count == points_in_problem(&supervisor->schedule, point))
+        klab_text_add(&supervisor->skips, "%s", klab_text_get(&supervisor->refusals));
 }
 
 void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome) {
     const klab_selection *selection = &supervisor->options->selection;
-    const bool failed = outcome->grade >= KLAB_WRONG;
-    /* A specialised variant that declines a size is routine. A point that was named, or a whole problem, is not. */
-    const bool missed = outcome->grade == KLAB_SKIPPED && (!outcome->has_input || selection->variants.count ||
-                                                           selection->blocks.count || selection->knobs.count);
-    if (!failed && !missed)
+    if (outcome->grade >= KLAB_WRONG)
+        klab_supervisor_note_failure(supervisor, point, outcome->grade, outcome->reason);
+    if (outcome->grade != KLAB_SKIPPED)
         return;
-    klab_text *notes = failed ? &supervisor->failures : &supervisor->skips;
-    klab_text_add(notes, "%s: %s\n    ", klab_grade_name(outcome->grade), point->name);
-    klab_text_add_printable(notes, outcome->reason);
-    klab_text_add(notes, "\n");
-    if (failed) {
-        KLAB_LOCAL_TEXT(command);
-        add_rerun_command(supervisor, point, &command);
-        klab_text_add(notes, "    ");
-        klab_text_add_printable(notes, klab_text_get(&command));
-        klab_text_add(notes, "\n");
-    }
+    /* A specialised variant that declines a size is routine. A lack of memory, or a named point, is not. */
+    if (outcome->lacked_memory || !outcome->has_input || selection->variants.count || selection->blocks.count ||
+        selection->knobs.count)
+        add_note(&supervisor->skips, point, outcome->grade, outcome->reason);
+    else
+        note_refusal(supervisor, point, outcome->reason);
 }

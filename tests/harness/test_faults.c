@@ -1,4 +1,5 @@
 /* Planted faults: each must cost its own row, with the cause, and nothing else. */
+#include "harness/report/summary.h"
 #include "tests/support/results.h"
 
 static void assert_row(const klab_table *results, size_t row, const char *status, const char *reason) {
@@ -71,7 +72,10 @@ static void the_printed_command_reruns_the_failed_point(void **state) {
 
 static void a_bad_address_costs_one_point(void **state) {
     (void)state;
-    const finished run = check(1, "planted", "baseline,bad-address,last", "-q");
+    /* AddressSanitizer would turn the signal into an exit status. */
+    const finished run =
+        expect_exit(1, "env", "ASAN_OPTIONS=handle_segv=0", in_build("tests/planted"), "check", "planted",
+                    "--variant=baseline,bad-address,last", "--backend", klab_backend_name(test_backend()));
     assert_contains(run.out, test_backend() == KLAB_CUDA ? "cudaError" : "the worker died of signal");
     assert_contains(run.out, "4 points: 3 ok, 1 crashed");
 }
@@ -121,15 +125,64 @@ static void a_variant_stands_in_for_a_slow_reference(void **state) {
     assert_row(&results, row_of(&results, "unreferenced", "baseline", NULL), "unchecked", "no reference");
 }
 
+static void a_resumed_run_shows_its_earlier_failures(void **state) {
+    (void)state;
+#define FAILING_RUN in_build("tests/planted"), "run", "planted", "--variant=nan", BRIEFLY, "--out=run", "--resume"
+    const finished first = expect_exit(1, FAILING_RUN);
+    assert_contains(first.out, "y[500] is NaN");
+    assert_string_equal(expect_exit(1, FAILING_RUN).out, first.out);
+}
+
+static void a_problem_that_every_variant_declines_gives_the_reasons(void **state) {
+    (void)state;
+    const finished run = expect_exit(0, in_build("tests/planted"), "check", "choosy", "--suite=quick", "-an=4,5,8");
+    assert_contains(run.out, "2 does not divide 5");
+    assert_contains(run.out, "3 does not divide 5");
+    assert_null(strstr(run.out, "divide 4"));
+    assert_null(strstr(run.out, "divide 8"));
+}
+
+static void the_printed_command_keeps_the_suite_and_the_time_out(void **state) {
+    (void)state;
+    const finished first =
+        expect_exit(1, in_build("tests/planted"), "check", "choosy", "--suite=quick", "-an=3", "--timeout=900");
+    const char *command = strstr(first.out, in_build("tests/planted"));
+    require(command, "no command in: %s", first.out);
+    const finished again = expect_exit(1, "sh", "-c", test_format("%.*s", (int)strcspn(command, "\n"), command));
+    assert_contains(again.out, " --timeout 900\n1 point: 0 ok, 1 wrong");
+}
+
+static void a_problem_with_no_time_shows_its_worst_status(void **state) {
+    (void)state;
+    const char csv[] = "case,backend,status\nblur,cpu,skipped\nblur,cpu,wrong\nblur,cpu,skipped\n";
+    KLAB_LOCAL_TABLE(results);
+    KLAB_LOCAL_TEXT(summary);
+    assert_ok(klab_table_parse(&results, csv, strlen(csv), "csv"));
+    assert_ok(klab_summary(&results, &summary));
+    assert_contains(klab_text_get(&summary), "(wrong)");
+}
+
+static void a_stand_in_that_fails_at_full_size_judges_nobody(void **state) {
+    (void)state;
+    const finished run = check(1, "misled", "auto,last", "-an=60");
+    assert_contains(run.out, "y[59] is NaN (the poison");
+    assert_contains(run.out, "2 points: 1 ok, 1 wrong");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
         scratch_test(wrong_kernels_are_wrong_and_get_no_time),
         scratch_test(the_printed_command_reruns_the_failed_point),
+        scratch_test(the_printed_command_keeps_the_suite_and_the_time_out),
+        scratch_test(a_resumed_run_shows_its_earlier_failures),
         scratch_test(a_bad_address_costs_one_point),
         scratch_test(what_cannot_run_is_skipped_with_the_reason),
+        scratch_test(a_problem_with_no_time_shows_its_worst_status),
+        scratch_test(a_problem_that_every_variant_declines_gives_the_reasons),
         scratch_test(a_loose_check_is_backed_by_a_tight_one),
         scratch_test(a_variant_stands_in_for_a_slow_reference),
+        scratch_test(a_stand_in_that_fails_at_full_size_judges_nobody),
         scratch_test(an_endless_kernel_costs_one_point),
     };
     const struct CMUnitTest gpu_tests[] = {scratch_test(gpu_only_faults_are_caught)};

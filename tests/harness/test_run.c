@@ -1,9 +1,11 @@
 /* A run's folder: what its files say, that they agree, and that it survives being stopped. */
 #include <math.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "config.h"
+#include "harness/report/gallery.h"
 #include "harness/results/json.h"
 #include "tests/support/results.h"
 
@@ -96,6 +98,7 @@ static void a_stopped_run_resumes_with_each_point_once(void **state) {
     assert_contains(check_exit_at(__FILE__, __LINE__, finish_program(child), 128 + SIGTERM).err, "--resume --out run");
     KLAB_LOCAL_JSON(stopped, read_json("run/run.json"));
     KLAB_LOCAL_JSON(partial, read_json("run/benchmark.json"));
+    assert_true(json_array_size(json_object_get(partial, "benchmarks")) > 0);
     assert_true(json_is_false(json_object_get(stopped, "complete")));
     const char *before = read_file("run/results.csv", NULL);
 
@@ -148,13 +151,59 @@ static void the_examples_pass_their_checks(void **state) {
 #endif
 }
 
+/* In the working folder, for PATH=. */
+static void stand_in_for_gnuplot(const char *commands) {
+    const char *script = test_format("#!/bin/sh\n[ \"$1\" = --version ] && exit\n%s\n", commands);
+    write_file("gnuplot", script, strlen(script));
+    assert_int_equal(chmod("gnuplot", 0700), 0);
+}
+
+static void a_closed_pipe_costs_no_file(void **state) {
+    (void)state;
+    /* The pipe's only reader is closed before klab starts. With --benchmark_format, the table is not buffered. */
+    const finished run =
+        run_program("sh", "-c", "mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; exec \"$@\" 2>&4", "sh",
+                    in_build("tests/planted"), "run", "ceiling_fp32", BRIEFLY, "--out=run", "--benchmark_format=csv");
+    assert_true(run.status == 128 + SIGPIPE || run.status == 0); /* 0 where the signal is ignored. */
+    KLAB_LOCAL_JSON(manifest, read_json("run/run.json"));
+    assert_true(json_is_true(json_object_get(manifest, "complete")));
+    assert_contains(read_file("run/benchmark.json", NULL), "ceiling_fp32");
+}
+
+static void overwriting_a_run_removes_its_plots(void **state) {
+    (void)state;
+    assert_ok(klab_make_folder("run/plots"));
+    assert_ok(klab_gallery_add("run/plots", "old.svg", &(klab_text){.data = "old", .length = 3}));
+    write_file("run/plots/mine.svg", "mine", 4);
+    expect_exit(0, in_build("tests/planted"), "run", "ceiling_fp32", BRIEFLY, "--out=run", "--overwrite");
+    assert_false(klab_is_file("run/plots/old.svg"));
+    assert_true(klab_is_file("run/plots/mine.svg"));
+}
+
+static void an_interrupt_stops_the_plots(void **state) {
+    (void)state;
+    stand_in_for_gnuplot("echo drawing >>log; kill -INT $PPID; exit 1");
+    const finished run = expect_exit(128 + SIGINT, "env", "PATH=.", in_build("klab"), "report",
+                                     in_source("tests/report/results.csv"), "--out=plots");
+    assert_contains(run.err, "interrupted");
+    assert_string_equal(read_file("log", NULL), "drawing\n");
+}
+
+static void a_failed_plot_does_not_hide_a_wrong_result(void **state) {
+    (void)state;
+    stand_in_for_gnuplot("echo out of ink; exit 1");
+    const finished run = expect_exit(1, "env", "PATH=.", in_build("tests/planted"), "run", "planted",
+                                     "--variant=nan,last", BRIEFLY, "--report");
+    assert_contains(run.err, "out of ink\n");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
-        scratch_test(the_files_agree_with_each_other),
-        scratch_test(a_stopped_run_resumes_with_each_point_once),
-        scratch_test(a_users_file_runs_the_tuned_path),
-        scratch_test(the_examples_pass_their_checks),
+        scratch_test(the_files_agree_with_each_other),  scratch_test(a_stopped_run_resumes_with_each_point_once),
+        scratch_test(a_closed_pipe_costs_no_file),      scratch_test(overwriting_a_run_removes_its_plots),
+        scratch_test(an_interrupt_stops_the_plots),     scratch_test(a_failed_plot_does_not_hide_a_wrong_result),
+        scratch_test(a_users_file_runs_the_tuned_path), scratch_test(the_examples_pass_their_checks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
