@@ -24,6 +24,10 @@ kernel_sources = files(
 if have_cuda
   kernel_sources += files(
     'bitround/kernels.cu',
+    'elastic/baseline.cu',
+    'elastic/columns.cu',
+    'elastic/peaks.cu',
+    'elastic/strips.cu',
     'lorenz96/baseline.cu',
     'lorenz96/tendency.cu',
     'lorenz96/tiles.cu',
