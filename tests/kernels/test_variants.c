@@ -68,6 +68,12 @@ static void knobs(void **state) {
           "--knob=values=2..16 --block=64");
     check("lorenz96_step --variant=tiles -ak=250,4099 -amembers=3 -asteps=9 -ascheme=rk4,euler,smoothed "
           "--knob=values=4..16:2 --knob=depth=1,4 --block=32,256");
+    check("elastic_stress --variant=columns -anx=2,131 -any=2,67 -acorner_mask=original,any --knob=rows=1..4");
+    check("elastic_displacement --variant=columns -anx=2,131 -any=2,67 --knob=rows=1..4");
+    check("elastic_step --variant=strips -anx=2,201 -any=3,99 -asteps=90 -acorner_mask=original,any "
+          "--knob=depth=1..10 --knob=columns=2,3 --knob=rows=0,1,7");
+    /* More bands than a grid has rows. */
+    check("elastic_step --variant=strips -anx=3 -any=70001 -asteps=3 --knob=rows=1");
 }
 
 static void ceilings(void **state) {
