@@ -24,6 +24,10 @@ kernel_sources = files(
 if have_cuda
   kernel_sources += files(
     'bitround/kernels.cu',
+    'elastic/baseline.cu',
+    'elastic/columns.cu',
+    'elastic/peaks.cu',
+    'elastic/strips.cu',
     'gfc/baseline.cu',
     'gfc/compress.cu',
     'gfc/decompress.cu',

@@ -1,6 +1,6 @@
 /* The elasticity family: its public interface and its tables of variants.
  *
- *   stress and      cuda  baseline   the original's kernels: a thread per cell, materials through textures
+ *   stress and      cuda  baseline   the original's kernels: a thread per cell
  *   displacement          columns    a thread walks down a few rows
  *                   cpu   baseline   the plain reference                                       reference.c
  *                         rows       threads, vectors and streaming stores                     cpu_rows.c
