@@ -16,16 +16,16 @@ static const klab_elastic_problem ELASTIC_DEFAULTS = {
     KLAB_CHOICE_AXIS(klab_elastic_problem, corner_mask, .choices = "original,any", .added_later = true)
 
 /* For the two cases that make one trip through memory. */
-#define ELASTIC_SINGLE_SWEEPS                                                                                          \
-    (const klab_sweep[]) {                                                                                             \
-        KLAB_SWEEP(KLAB_QUICK, BOTH, "nx=ny=128,1024"), KLAB_SWEEP(KLAB_DEFAULT, KLAB_CUDA, "nx=ny=2^7..2^13:2"),      \
-            KLAB_SWEEP(KLAB_DEFAULT, KLAB_CPU, "nx=ny=2^5..2^11:2"),                                                   \
-            KLAB_SWEEP(KLAB_TARGETS, KLAB_CUDA, "nx=ny=8192"), KLAB_SWEEP(KLAB_TARGETS, KLAB_CPU, "nx=ny=4096"),       \
-            KLAB_SWEEP(KLAB_FULL, BOTH, "nx=ny=2,17,63,255,1000,1025,3001"),                                           \
-            KLAB_SWEEP(KLAB_FULL, BOTH, "nx=3,100000 ny=37"), {                                                        \
-            0                                                                                                          \
-        }                                                                                                              \
-    }
+static const klab_sweep ELASTIC_SINGLE_SWEEPS[] = {
+    KLAB_SWEEP(KLAB_QUICK, BOTH, "nx=ny=128,1024"),
+    KLAB_SWEEP(KLAB_DEFAULT, KLAB_CUDA, "nx=ny=2^7..2^13:2"),
+    KLAB_SWEEP(KLAB_DEFAULT, KLAB_CPU, "nx=ny=2^5..2^11:2"),
+    KLAB_SWEEP(KLAB_TARGETS, KLAB_CUDA, "nx=ny=8192"),
+    KLAB_SWEEP(KLAB_TARGETS, KLAB_CPU, "nx=ny=4096"),
+    KLAB_SWEEP(KLAB_FULL, BOTH, "nx=ny=2,17,63,255,1000,1025,3001"),
+    KLAB_SWEEP(KLAB_FULL, BOTH, "nx=3,100000 ny=37"),
+    {0},
+};
 
 static inline klab_tolerance elastic_within(double bound) {
     return (klab_tolerance){.kind = KLAB_ABSOLUTE, .bound = bound};

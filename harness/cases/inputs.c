@@ -13,8 +13,7 @@ double klab_get(klab_type type, const void *buffer, size_t index) {
     return klab_element_value(type, klab_element_bits(type, buffer, index));
 }
 
-/* A 16-bit float with `fraction_bits` stored bits of mantissa. Rounding up may carry into the exponent, as it should.
- */
+/* A 16-bit float with `fraction_bits` bits of mantissa. Rounding up may carry into the exponent, as it should. */
 static uint64_t narrow_float_bits(double value, int fraction_bits) {
     const int bias = (1 << (14 - fraction_bits)) - 1;
     const uint64_t infinity = (uint64_t)(2 * bias + 1) << fraction_bits;

@@ -67,8 +67,7 @@ static klab_status run_command(const command *c, int argc, klab_invocation *invo
         print_help(klab_base_name(invocation->argv[0]), c);
         return klab_ok();
     }
-    /* The first signal ends the run in good order. A second one, for a point that hangs in this process, ends it now.
-     */
+    /* The first signal ends the run in good order. A second, for a point that hangs in this process, ends it now. */
     const struct sigaction stop = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
     struct sigaction before[2];
     interrupt_signal = 0;

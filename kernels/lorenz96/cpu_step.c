@@ -9,7 +9,7 @@
  * loop carries along in registers. A stretch is a whole short member, which takes all its steps at once, or a piece of
  * a long one with a halo that the steps of one pass use up. Either way its ends are joined. For a piece that is wrong,
  * and the error stays in the halo. The arithmetic is that of ring.cuh, with the forcing taken out of the stages. */
-#include <assert.h>
+
 #include <omp.h>
 
 #include "base/device/cpu_tuning.h"
@@ -91,30 +91,38 @@ static size_t array_pitch(lorenz_model model, cutting cut) {
     return (cut.kept + 3 * reach_of(model, cut, cut.depth) + 1) | 1;
 }
 
+/* Where a stretch's member begins in the state, and where its kept values begin in that member. */
+typedef struct stretch_place {
+    size_t member, start;
+} stretch_place;
+
+KLAB_INLINE stretch_place place_of(lorenz_model model, cutting cut, size_t stretch) {
+    if (cut.pieces <= 1)
+        return (stretch_place){stretch * model.k, 0};
+    return (stretch_place){stretch / cut.pieces * model.k, stretch % cut.pieces * cut.kept};
+}
+
 /* Lanes beyond the last stretch repeat it, and are not stored. */
 KLAB_CLONED static void solve_group(lorenz_model model, lorenz_pass pass, cutting cut, size_t first_stretch,
                                     lanes *arrays) {
-    assert(cut.pieces > 0 && model.k > 0);
+
     const size_t stretches = klab_min(LANES, model.members * cut.pieces - first_stretch);
     const size_t reach = reach_of(model, cut, pass.steps);
     const size_t pitch = array_pitch(model, cut);
     const stretch_arrays s = {arrays, arrays + pitch, arrays + 2 * pitch, cut.kept + 3 * reach};
 
     for (size_t lane = 0; lane < LANES; lane++) {
-        const size_t stretch = first_stretch + klab_min(lane, stretches - 1);
-        const double *member = pass.in + stretch / cut.pieces * model.k;
-        size_t at = (stretch % cut.pieces * cut.kept + model.k - 2 * reach % model.k) % model.k;
-        for (size_t i = 0; i < s.length; at = 0)
-            for (const size_t end = klab_min(s.length, i + model.k - at); i < end; i++, at++)
-                s.x[i][lane] = member[at];
+        const stretch_place place = place_of(model, cut, first_stretch + klab_min(lane, stretches - 1));
+        size_t at = (place.start + model.k - 2 * reach % model.k) % model.k;
+        for (size_t i = 0; i < s.length; i++, at = at + 1 < model.k ? at + 1 : 0)
+            s.x[i][lane] = pass.in[place.member + at];
     }
     for (size_t step = 0; step < pass.steps; step++)
         take_step(model, s);
     for (size_t lane = 0; lane < stretches; lane++) {
-        const size_t start = (first_stretch + lane) % cut.pieces * cut.kept;
-        double *out = pass.out + (first_stretch + lane) / cut.pieces * model.k + start;
-        for (size_t i = 0; i < klab_min(cut.kept, model.k - start); i++)
-            out[i] = s.x[2 * reach + i][lane];
+        const stretch_place place = place_of(model, cut, first_stretch + lane);
+        for (size_t i = 0; i < klab_min(cut.kept, model.k - place.start); i++)
+            pass.out[place.member + place.start + i] = s.x[2 * reach + i][lane];
     }
 }
 
