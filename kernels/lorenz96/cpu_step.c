@@ -113,6 +113,7 @@ KLAB_CLONED static void solve_group(lorenz_model model, lorenz_pass pass, cuttin
 
     for (size_t lane = 0; lane < LANES; lane++) {
         const stretch_place place = place_of(model, cut, first_stretch + klab_min(lane, stretches - 1));
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): k is at least 4. */
         size_t at = (place.start + model.k - 2 * reach % model.k) % model.k;
         for (size_t i = 0; i < s.length; i++, at = at + 1 < model.k ? at + 1 : 0)
             s.x[i][lane] = pass.in[place.member + at];
