@@ -145,7 +145,12 @@ static klab_status step_run(const klab_call *call) {
 }
 
 static klab_status step_plan(const klab_call *call, klab_plan *plan) {
-    plan->scratch_bytes = step_scratch(elastic_grid_of(call));
+    const elastic_grid grid = elastic_grid_of(call);
+    const size_t cells = grid.nx * grid.ny;
+    plan->scratch_bytes = step_scratch(grid);
+    /* Against `wavefront`, at 1: on the smallest problems, setting up its tiles takes longer than this does in all. */
+    if (!elastic_has_range(grid) && (cells < 100 || klab_product(cells, elastic_steps_of(call)) < 1000))
+        plan->cost = 0.5;
     return klab_ok();
 }
 

@@ -87,7 +87,11 @@ klab_status klab_lorenz96_step_reference(const klab_call *call) {
 
 /* As a variant, the reference takes its work space from scratch: allocating it is no part of a step. */
 static klab_status step_plan(const klab_call *call, klab_plan *plan) {
+    const lorenz_model model = lorenz_model_of(call);
     plan->scratch_bytes = work_bytes(call);
+    /* Against `lanes`, at 1: on the smallest problems, transposing takes longer than this does in all. */
+    if (klab_product(model.k * model.members, model.steps) < 1000)
+        plan->cost = 0.5;
     return klab_ok();
 }
 
