@@ -22,6 +22,9 @@ planted = executable(
   link_language: 'cpp',
 )
 test_programs = [klab, klab_gfc, klab_elastic, planted, examples]
+if have_cuda
+  test_programs += shared_module('nvtx_logger', 'harness/nvtx_logger.c', dependencies: cuda_dep)
+endif
 
 # FOLDER/NAME is FOLDER/test_NAME.c. It runs once for each back end that it lists, or just once.
 both = ['cpu', 'cuda']

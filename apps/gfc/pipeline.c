@@ -6,7 +6,7 @@
 #include "base/device/numbers.h"
 
 /* Below this much raw data, the 0.4 s that starting the GPU takes is more than it saves (docs/results.md). */
-static const size_t GPU_WORTHWHILE_BYTES = (size_t)4 << 30;
+static const size_t GPU_WORTHWHILE_BYTES = (size_t)8 << 30;
 
 enum {
     CPU_BATCH_BYTES = 4 << 20,  /* Stays in the cache from its read to its write. */

@@ -6,7 +6,7 @@
 #include "base/io/text.h"
 #include "harness/timing/rig.h"
 
-enum { LINE_WORDS = 8, COMPARE_PIECE = 1 << 14 };
+enum { LINE_WORDS = 8, PIECE = 1 << 14 };
 
 typedef struct cpu_state {
     uint64_t *sweep;
@@ -85,9 +85,9 @@ static klab_status cpu_compare(klab_rig *rig, const klab_comparison *comparison,
     unsigned long long mismatches = 0;
     unsigned long long first = ULLONG_MAX;
     double worst = 0;
-#pragma omp parallel for schedule(static) reduction(+ : mismatches) reduction(min : first) reduction(max : worst) if (c.count > COMPARE_PIECE)
-    for (size_t begin = 0; begin < c.count; begin += COMPARE_PIECE) {
-        const size_t end = klab_min(begin + COMPARE_PIECE, c.count);
+#pragma omp parallel for reduction(+ : mismatches) reduction(min : first) reduction(max : worst) if (c.count > PIECE)
+    for (size_t begin = 0; begin < c.count; begin += PIECE) {
+        const size_t end = klab_min(begin + PIECE, c.count);
         const klab_difference piece =
             c.type == KLAB_F64 ? compare_piece(doubles, begin, end) : compare_piece(c, begin, end);
         mismatches += piece.mismatches;

@@ -41,7 +41,7 @@ KLAB_API const char *klab_backend_name(klab_backend backend);
  * The default back end is CUDA where that works, and the CPU elsewhere. */
 KLAB_API klab_status klab_device_open(klab_device *device, klab_backend backend, int index);
 
-/* Makes an opened device the current one again, cheaply. Allocations, new streams and launches go to the current one. */
+/* Makes an opened device the current one again, cheaply. Allocations, new streams and launches go to it. */
 KLAB_API klab_status klab_device_select(const klab_device *device);
 
 /* Memory is aligned to 256 bytes. Zero bytes give NULL, which klab_free accepts. */

@@ -60,7 +60,7 @@ class Ring {
         return *reinterpret_cast<const unsigned *>(memory + (at & (BYTES - 4)));
     }
 
-    /* Nothing outside the chunk is read. A damaged chunk decodes whatever the ring holds, and is found out at its end. */
+    /* Nothing outside the chunk is read. A damaged chunk decodes what the ring holds, and is found out at its end. */
     __device__ void request(unsigned at) const {
         if (at >= begin && at + 16 <= end) {
             __pipeline_memcpy_async(memory + at % BYTES, source + at, 16);

@@ -11,7 +11,7 @@
 
 enum { NX = 71 };
 
-/* Pores and moduli at random, so that every cut crosses some. No count of iterations is a multiple of a halo's depth. */
+/* Pores and moduli at random, so that every cut crosses some. No iteration count is a multiple of a halo's depth. */
 static void use_rough_solid(size_t ny) {
     int8_t *mask = test_memory(NX * ny);
     float *k = test_memory(NX * ny * sizeof *k);

@@ -3,6 +3,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "config.h"
 #include "tests/support/results.h"
 
 #define POINTS(...) expect_exit(0, in_build("klab"), "list", "--points", "--backend", "cpu", __VA_ARGS__).out
@@ -167,6 +168,20 @@ static void an_empty_selection_names_its_cause(void **state) {
                     "no chosen variant has .backend = KLAB_CPU");
 }
 
+/* NVTX comes with the toolkit, and needs no GPU. */
+#if KLAB_HAVE_CUDA
+static void a_profiler_sees_the_case_the_point_and_each_phase(void **state) {
+    (void)state;
+    const finished run =
+        expect_exit(0, "env", test_format("NVTX_INJECTION64_PATH=%s", in_build("tests/libnvtx_logger.so")),
+                    in_build("klab"), "run", "bitround", BRIEFLY, "-an=5", "-amode=nearest", "--variant=auto");
+    assert_contains(run.err, "range 0 bitround\n"
+                             "range 1 bitround/bits=12/data=smooth/mode=nearest/n=5/cpu/auto\n"
+                             "range 2 input and answer\nrange 2 open\nrange 2 check\n"
+                             "range 2 warm-up\nrange 2 samples\nrange 2 check again\n");
+}
+#endif
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(axes_replace_those_of_the_suite),
@@ -180,6 +195,9 @@ int main(void) {
         scratch_test(the_extra_output_cannot_replace_the_results),
         scratch_test(without_a_gpu_it_uses_the_cpu_and_says_so),
         scratch_test(help_and_lists_show_what_there_is),
+#if KLAB_HAVE_CUDA
+        scratch_test(a_profiler_sees_the_case_the_point_and_each_phase),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
