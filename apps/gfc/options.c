@@ -11,7 +11,7 @@ static const klab_flag FLAGS[] = {
     {"--output", OUTPUT, "OUT", "write this file, whole or not at all (default: standard output)", 'o'},
     {"--dim", DIM, "D", "with -c: the data is D interleaved fields, 1 to 32 (default: 1)", 0},
     {"--chunks", CHUNKS, "N", "with -c: the number of chunks (default: from the size)", 0},
-    KLAB_BACKEND_FLAG("default: the GPU only where the size repays starting it"),
+    KLAB_BACKEND_FLAG("default: the GPU only from 8 GiB of raw data"),
     {"--batch", BATCH, "BYTES", "raw bytes to work on at a time, such as 2^24; at least one chunk", 0},
     {"--verbose", VERBOSE, NULL, "report the layout, the ratio and the back end on standard error", 'v'},
     KLAB_VERSION_FLAG,
