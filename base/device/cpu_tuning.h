@@ -23,7 +23,7 @@
 #endif
 
 /* Four doubles side by side, for loops that keep neighbours in registers. */
-enum { KLAB_LANES = 4 };
+enum { KLAB_LANES = 4, KLAB_LINE = 2 * KLAB_LANES /* Doubles in a cache line. */ };
 typedef double klab_lanes __attribute__((vector_size(KLAB_LANES * sizeof(double))));
 
 /* Values that a streaming loop computes before it writes them out: enough to fill the vector units, few enough that

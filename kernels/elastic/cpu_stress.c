@@ -6,8 +6,7 @@
 #include "kernels/elastic/cpu_material.h"
 
 enum {
-    LINE = 2 * KLAB_LANES, /* Doubles in a cache line. */
-    PIECE = 4 * LINE,      /* Cells, and then as many corners: taking turns keeps every input and output moving. */
+    PIECE = 4 * KLAB_LINE, /* Cells, and then as many corners: taking turns keeps every input and output moving. */
     AHEAD = 128            /* Cells that are prefetched. */
 };
 
@@ -117,9 +116,9 @@ KLAB_INLINE void stream_row(const row *r) {
     store_cells(r, 0, first_cell);
     store_corners(r, 0, first_corner);
     for (size_t at = 0; at < streamed; at += PIECE) {
-        for (size_t i = at; i < at + PIECE; i += LINE)
+        for (size_t i = at; i < at + PIECE; i += KLAB_LINE)
             stream_cells(r, first_cell + i);
-        for (size_t i = at; i < at + PIECE; i += LINE)
+        for (size_t i = at; i < at + PIECE; i += KLAB_LINE)
             stream_corners(r, first_corner + i);
     }
     store_cells(r, first_cell + streamed, r->nx);

@@ -81,8 +81,10 @@ static void streamed_outputs(void **state) {
     check(test_format("lorenz96_tendency -ak=%zu -amembers=3", values / 3));
     check(test_format("wave -anx=1031 -any=%zu -asteps=1,4 --benchmark_filter=-cluster", values / 1031));
     check(test_format("elastic -anx=1031 -any=%zu -asteps=2", values / 1031 / 4));
-    if (test_backend() == KLAB_CPU) /* Rows that hold one piece of a stream, or just fail to. */
+    if (test_backend() == KLAB_CPU) { /* Rows that are just wide enough to be streamed, or just fail to be. */
         check(test_format("elastic_stress -anx=32,33,41 -any=%zu -acorner_mask=original,any", values / 32 / 4));
+        check(test_format("wave --variant=rows -anx=63,64,65 -any=%zu -asteps=1,3", values / 63));
+    }
 }
 
 static void knobs(void **state) {
