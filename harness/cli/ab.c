@@ -10,7 +10,7 @@
 #include "harness/cli/seconds.h"
 #include "harness/compare/duel.h"
 
-enum { BUDGET = KLAB_COMPARE_IDS, ROUNDS, OVERWRITE, QUIET, MAX_TIME, TIMEOUT, MIN_TIME };
+enum { BUDGET = KLAB_COMPARE_IDS, ROUNDS, OVERWRITE, QUIET, MAX_TIME, MIN_TIME };
 
 static const klab_flag ROUND_FLAGS[] = {
     {"--rounds", ROUNDS, "N", "the rounds that every point gets (default 3)", 0},
@@ -20,10 +20,9 @@ static const klab_flag ROUND_FLAGS[] = {
     {0},
 };
 
-/* These go to both builds as they are. */
+/* These and klab_point_flags go to both builds, and only if they were given: an older build may lack one. */
 static const klab_flag PASSED_FLAGS[] = {
     {"--max-time", MAX_TIME, "SECONDS", "the wall cap on a point's sampling, in each round", 0},
-    {"--timeout", TIMEOUT, "SECONDS", "a point that takes longer is `crashed` (default 300)", 0},
     {"--benchmark_min_time", MIN_TIME, "0.5s|100x", "sample for at least this long, or exactly this many times", 0},
     {0},
 };
@@ -61,8 +60,10 @@ static klab_status add_word(klab_words *words, const char *word) {
 /* Our own `filter` names points of the user's shard and filter, so it stands for both. */
 static klab_status list_arguments(const klab_command_options *options, const char *filter, klab_words *arguments) {
     for (const klab_given *given = options->given; given < options->given + options->given_count; given++) {
-        const char *name =
-            klab_flag_name(given->id < KLAB_SELECTION_IDS ? klab_selection_flags : PASSED_FLAGS, given->id);
+        const char *name = klab_flag_name(given->id < KLAB_SELECTION_IDS ? klab_selection_flags
+                                          : given->id < KLAB_OWN_FLAGS   ? klab_point_flags
+                                                                         : PASSED_FLAGS,
+                                          given->id);
         if (!name || (filter && (strcmp(name, "--shard") == 0 || strcmp(name, "--benchmark_filter") == 0)))
             continue;
         KLAB_TRY(add_word(arguments, name));
@@ -221,6 +222,7 @@ const klab_command klab_ab_command = {
     .about = "run two builds in paired rounds and compare them; a REGEX of cases may follow",
     .example = "ab old/klab build/klab wave --variant auto --budget 120 --out verdict",
     .run = command_ab,
-    .syntax = {.tables = {klab_selection_flags, ROUND_FLAGS, PASSED_FLAGS, klab_comparison_flags, klab_help_flags},
+    .syntax = {.tables = {klab_selection_flags, ROUND_FLAGS, PASSED_FLAGS, klab_point_flags, klab_comparison_flags,
+                          klab_help_flags},
                .leading_operands = KLAB_SIDES},
 };

@@ -13,6 +13,8 @@ enum {
     POINTS,
     IN_PROCESS,
     TIMEOUT,
+    SEED,
+    INPUTS,
     QUIET,
     OUT,
     RESUME,
@@ -38,8 +40,17 @@ const klab_flag klab_help_flags[] = {{"--help", HELP, NULL, "show this", 'h'}, {
 const klab_flag klab_list_flags[] = {{"--points", POINTS, NULL, "list the name of every selected point instead", 0},
                                      {0}};
 
+/* clang-format off */
+#define POINT_FLAGS                                                                                                    \
+    {"--timeout", TIMEOUT, "SECONDS", "for each step: an input, the reference, `open` or one call (default 300)", 0},  \
+    {"--seed", SEED, "N", "the seed of the inputs (default 96)", 0},                                                   \
+    {"--inputs", INPUTS, "N", "check at least N inputs", 0}
+/* clang-format on */
+
+const klab_flag klab_point_flags[] = {POINT_FLAGS, {0}};
+
 const klab_flag klab_worker_flags[] = {
-    {"--timeout", TIMEOUT, "SECONDS", "a point that takes longer is `crashed` (default 300)", 0},
+    POINT_FLAGS,
     {"--in-process", IN_PROCESS, NULL, "no worker process, for debuggers and profilers; a crash ends the run", 0},
     {"--quiet", QUIET, NULL, "no progress", 'q'},
     {0},
@@ -150,6 +161,13 @@ static klab_status take_benchmark_flag(klab_command_options *options, int id, co
     }
 }
 
+static klab_status take_seed(const char *value, uint64_t *seed) {
+    int64_t number = 0;
+    KLAB_TRY(klab_parse_bounded("--seed", value, 0, INT64_MAX, &number));
+    *seed = (uint64_t)number;
+    return klab_ok();
+}
+
 static klab_status take_folder_mode(klab_command_options *options, klab_folder_mode mode) {
     if (options->folder_mode != KLAB_FOLDER_NEW && options->folder_mode != mode)
         return KLAB_FAIL(KLAB_INVALID, "give --resume or --overwrite, not both");
@@ -179,6 +197,10 @@ static klab_status take(void *context, int id, const char *value) {
         return take_bool(NULL, &options->report);
     case TIMEOUT:
         return klab_parse_seconds("--timeout", value, false, &options->timeout);
+    case SEED:
+        return take_seed(value, &options->seed);
+    case INPUTS:
+        return klab_parse_count("--inputs", value, 1, 10000, &options->inputs);
     case MAX_TIME:
         return klab_parse_seconds("--max-time", value, false, &options->budget.max_time);
     case OUT:
@@ -196,8 +218,12 @@ static klab_status take(void *context, int id, const char *value) {
 
 klab_status klab_options_parse(klab_command_options *options, const klab_syntax *syntax, int count,
                                char *const *arguments) {
-    *options = (klab_command_options){
-        .syntax = syntax, .timeout = KLAB_DEFAULT_TIMEOUT, .repetitions = 1, .out_format = "json", .time_unit = "ns"};
+    *options = (klab_command_options){.syntax = syntax,
+                                      .timeout = KLAB_DEFAULT_TIMEOUT,
+                                      .seed = KLAB_DEFAULT_SEED,
+                                      .repetitions = 1,
+                                      .out_format = "json",
+                                      .time_unit = "ns"};
     int own = 0;
     while (own < count && !(syntax->passes_on && strcmp(arguments[own], "--") == 0))
         own++;

@@ -7,6 +7,7 @@
 #include "harness/timing/stopping.h"
 
 enum { KLAB_DEFAULT_TIMEOUT = 300 }; /* Seconds. */
+enum { KLAB_DEFAULT_SEED = 96 };
 
 /* Ids from here on belong to the table of a single command, which finds their values in `given`. */
 enum { KLAB_OWN_FLAGS = 1000 };
@@ -35,6 +36,8 @@ typedef struct klab_command_options {
 
     bool in_process;
     double timeout;
+    uint64_t seed;
+    size_t inputs; /* The least number to check; 0 unless it was given. */
 
     const char *out;
     klab_folder_mode folder_mode;
@@ -47,8 +50,11 @@ typedef struct klab_command_options {
     klab_words context;
 } klab_command_options;
 
-extern const klab_flag klab_help_flags[], klab_list_flags[], klab_worker_flags[], klab_run_flags[],
-    klab_benchmark_flags[], klab_report_flags[];
+/* The first table is for `ab`, which starts no worker itself. The second has its flags too. */
+extern const klab_flag klab_point_flags[], klab_worker_flags[];
+
+extern const klab_flag klab_help_flags[], klab_list_flags[], klab_run_flags[], klab_benchmark_flags[],
+    klab_report_flags[];
 
 klab_status klab_options_parse(klab_command_options *options, const klab_syntax *syntax, int count,
                                char *const *arguments);

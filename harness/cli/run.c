@@ -95,7 +95,7 @@ static klab_status record_inputs(json_t *manifest, const klab_scheduled_problem 
 static klab_status describe_run(klab_run *run) {
     const klab_schedule *schedule = &run->supervisor.schedule;
     const klab_selection *selection = &run->supervisor.options->selection;
-    KLAB_TRY(klab_manifest_create(run->supervisor.invocation->argv, &run->manifest));
+    KLAB_TRY(klab_manifest_create(run->supervisor.invocation->argv, run->supervisor.options->seed, &run->manifest));
     for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU; backend++) {
         const klab_supervised_device *used = &run->supervisor.devices[backend];
         if (klab_schedule_backends(schedule) & backend)

@@ -2,6 +2,7 @@
 #include "base/io/files.h"
 #include "harness/compare/wording.h"
 #include "harness/report/duration.h"
+#include "harness/results/manifest.h"
 #include "harness/results/record.h"
 
 const char *const KLAB_POINT_HEADINGS[] = {"verdict", "point", "base", "new", "change", "interval", "rounds"};
@@ -150,12 +151,18 @@ static void add_full_pair(const char *pair, const char *ran, klab_text *params) 
     klab_text_add(params, "%s", value + (*value != '\0'));
 }
 
-/* Even with every axis given, a case runs only in a suite that has it. */
-static void add_suites(const char *ran, klab_text *command) {
-    static const char FLAG[] = " --suite";
-    for (const char *at = ran; (at = strstr(at, FLAG)) && at[strlen(FLAG)]; at++) {
-        const char *value = at + strlen(FLAG) + 1;
-        klab_text_add(command, "%s %.*s", FLAG, (int)strspn(value, "abcdefghijklmnopqrstuvwxyz,"), value);
+/* Each use of `flag` in the commands that made the run. */
+static void add_flags_of(const char *ran, const char *flag, klab_text *command) {
+    for (const char *at = ran; (at = strstr(at, flag)) && at[strlen(flag)]; at++) {
+        const char *value = at + strlen(flag) + 1;
+        value += *value == '\'';
+        const size_t length = strspn(value, "abcdefghijklmnopqrstuvwxyz0123456789,.^+-");
+        if (at == ran || !strchr(" '", at[-1]) || !strchr(" =", at[strlen(flag)]) || length == 0)
+            continue;
+        KLAB_LOCAL_TEXT(word);
+        klab_text_add_bytes(&word, value, length);
+        klab_text_add(command, " %s ", flag);
+        klab_text_add_shell_word(command, klab_text_get(&word));
     }
 }
 
@@ -192,6 +199,9 @@ void klab_point_rerun(const klab_verdicts *comparison, const klab_compared *poin
     add_program(&comparison->sides[KLAB_NEW], klab_text_get(&ran), program, &text);
     klab_text_add(&text, " run");
     klab_key_add_selection(key, &text);
-    add_suites(klab_text_get(&ran), &text);
+    add_flags_of(klab_text_get(&ran), "--suite", &text); /* Even with every axis given, a case needs its suite. */
+    add_flags_of(klab_text_get(&ran), "--inputs", &text);
+    if (klab_manifest_seed(manifest) != KLAB_UNRECORDED_SEED)
+        klab_text_add(&text, " --seed %" PRIu64, klab_manifest_seed(manifest));
     klab_text_add_printable(command, klab_text_get(&text));
 }

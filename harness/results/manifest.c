@@ -1,5 +1,6 @@
 #include "harness/results/manifest.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <time.h>
@@ -32,7 +33,7 @@ static void find_commit(klab_text *commit) {
         klab_text_add_bytes(commit, klab_text_get(&output), strcspn(klab_text_get(&output), "\n"));
 }
 
-klab_status klab_manifest_create(char *const *argv, json_t **manifest) {
+klab_status klab_manifest_create(char *const *argv, uint64_t seed, json_t **manifest) {
     KLAB_LOCAL_TEXT(command);
     KLAB_LOCAL_TEXT(commit);
     KLAB_LOCAL_TEXT(executable);
@@ -51,15 +52,21 @@ klab_status klab_manifest_create(char *const *argv, json_t **manifest) {
     struct tm fields;
     const time_t now = time(NULL);
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &fields));
-    *manifest = json_pack("{si ss so s[] so so sb s{ss ss ss ss ss ss ss s{}} s{} s{} s{} s[]}", "format",
-                          KLAB_FORMAT_VERSION, "date", date, "command", klab_json_string(klab_text_get(&command)),
-                          "resumed_by", "commit", klab_json_string(klab_text_get(&commit)), "dirty",
-                          commit.length ? json_boolean(dirty) : json_null(), "complete", false, "build", "klab",
-                          KLAB_VERSION, "executable", klab_text_get(&executable), "type", KLAB_BUILD_TYPE, "c_compiler",
-                          KLAB_C_COMPILER, "c_flags", KLAB_C_FLAGS, "cuda_compiler", KLAB_CUDA_COMPILER, "cuda_flags",
-                          KLAB_CUDA_FLAGS, "libraries", "devices", "ceilings", "inputs", "shards");
+    *manifest =
+        json_pack("{si ss so s[] so so sb sI s{ss ss ss ss ss ss ss s{}} s{} s{} s{} s[]}", "format",
+                  KLAB_FORMAT_VERSION, "date", date, "command", klab_json_string(klab_text_get(&command)), "resumed_by",
+                  "commit", klab_json_string(klab_text_get(&commit)), "dirty",
+                  commit.length ? json_boolean(dirty) : json_null(), "complete", false, "seed", (json_int_t)seed,
+                  "build", "klab", KLAB_VERSION, "executable", klab_text_get(&executable), "type", KLAB_BUILD_TYPE,
+                  "c_compiler", KLAB_C_COMPILER, "c_flags", KLAB_C_FLAGS, "cuda_compiler", KLAB_CUDA_COMPILER,
+                  "cuda_flags", KLAB_CUDA_FLAGS, "libraries", "devices", "ceilings", "inputs", "shards");
     return *manifest ? klab_library_identities(json_object_get(json_object_get(*manifest, "build"), "libraries"))
                      : KLAB_OUT_OF_MEMORY;
+}
+
+uint64_t klab_manifest_seed(const json_t *manifest) {
+    const json_t *seed = json_object_get(manifest, "seed");
+    return json_is_integer(seed) ? (uint64_t)json_integer_value(seed) : KLAB_UNRECORDED_SEED;
 }
 
 klab_status klab_manifest_add_input(json_t *manifest, const char *path) {
@@ -186,6 +193,9 @@ klab_status klab_manifest_check_devices(const json_t *stored, const json_t *othe
 }
 
 klab_status klab_manifest_check_inputs(const json_t *stored, const json_t *other) {
+    if (klab_manifest_seed(stored) != klab_manifest_seed(other))
+        return KLAB_FAIL(KLAB_INVALID, "it was measured with --seed %" PRIu64 ", not %" PRIu64,
+                         klab_manifest_seed(stored), klab_manifest_seed(other));
     const char *name = klab_changed_identity(json_object_get(stored, "inputs"), json_object_get(other, "inputs"));
     return name ? KLAB_FAIL(KLAB_INVALID, "it was measured when the file %s had other contents", name) : klab_ok();
 }

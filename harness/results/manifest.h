@@ -8,7 +8,11 @@
 enum { KLAB_FORMAT_VERSION = 1 };
 
 /* `argv` ends with NULL. */
-klab_status klab_manifest_create(char *const *argv, json_t **manifest);
+klab_status klab_manifest_create(char *const *argv, uint64_t seed, json_t **manifest);
+
+/* That of the inputs. A run that records none, and a NULL `manifest`, have the only seed of the first release. */
+enum { KLAB_UNRECORDED_SEED = 96 };
+uint64_t klab_manifest_seed(const json_t *manifest);
 
 klab_status klab_manifest_add_device(json_t *manifest, const klab_device *device, const char *driver);
 klab_status klab_manifest_set_ceilings(json_t *manifest, klab_backend backend, const klab_ceilings *ceilings);
@@ -34,7 +38,7 @@ klab_status klab_manifest_check_build(const json_t *stored, const json_t *other)
 klab_status klab_manifest_check_devices(const json_t *stored, const json_t *other);
 klab_status klab_manifest_check_inputs(const json_t *stored, const json_t *other);
 
-/* Refuses to add to a run that was made by another build, on other devices or from other data. */
+/* Refuses to add to a run that was made by another build, on other devices, or from other data or another seed. */
 klab_status klab_manifest_check_same(const json_t *stored, const json_t *current);
 
 #endif
