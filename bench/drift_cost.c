@@ -58,9 +58,10 @@ static klab_status settle(void *data) {
 static klab_status describe(const void *data, klab_work *work) {
     const klab_drift_problem *problem = data;
     const size_t dims = (size_t)problem->dims;
-    klab_declare(work, "coordinates", KLAB_IN, KLAB_F32, dims * problem->points);
-    klab_declare(work, "segment_of", KLAB_IN, KLAB_U32, problem->points);
-    klab_declare(work, "pair_list", KLAB_IN, KLAB_U32, klab_product(2, problem->pairs));
+    /* An optimiser tries many corrections on one movie. */
+    klab_declare(work, "coordinates", KLAB_IN, KLAB_F32, dims * problem->points)->fixed = true;
+    klab_declare(work, "segment_of", KLAB_IN, KLAB_U32, problem->points)->fixed = true;
+    klab_declare(work, "pair_list", KLAB_IN, KLAB_U32, klab_product(2, problem->pairs))->fixed = true;
     klab_declare(work, "correction", KLAB_IN, KLAB_F64, dims * problem->segments);
     klab_declare(work, "cost", KLAB_OUT, KLAB_F64, 1)->tolerance = (klab_tolerance){KLAB_RELATIVE, TOLERANCE, 0};
     klab_declare(work, "gradient", KLAB_OUT, KLAB_F64, dims * problem->segments)->tolerance =
@@ -73,10 +74,16 @@ static klab_status describe(const void *data, klab_work *work) {
     return klab_ok();
 }
 
-static klab_status fill(const klab_call *call, uint64_t seed) {
+static klab_status fill_correction(const klab_call *call, uint64_t seed) {
     const drift_case_problem *problem = call->problem;
     klab_fill_uniform(KLAB_F64, call->buffers[KLAB_DRIFT_CORRECTION],
                       (size_t)problem->kernel.dims * problem->kernel.segments, -CORRECTION, CORRECTION, seed + 3);
+    return klab_ok();
+}
+
+static klab_status fill(const klab_call *call, uint64_t seed) {
+    const drift_case_problem *problem = call->problem;
+    KLAB_TRY(fill_correction(call, seed));
     return drift_inputs_fill(problem->data, call, seed);
 }
 
@@ -105,4 +112,5 @@ const klab_case drift_cost_case = {
     .fill = fill,
     .tolerate = tolerate,
     .settle = settle,
+    .refill = fill_correction,
 };

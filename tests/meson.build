@@ -31,6 +31,7 @@ both = ['cpu', 'cuda']
 tests = {}
 subdir('base')
 subdir('harness')
+subdir('checks')
 subdir('kernels')
 subdir('apps')
 subdir('setup')

@@ -11,7 +11,7 @@ namespace {
 
 struct Peer {
     bitcompHandle_t plan = nullptr;
-    void *coded = nullptr, *decoded = nullptr;
+    void *coded = nullptr, *decoded = nullptr, *verdict = nullptr;
     klab_gfc_compressor *to_gfc = nullptr;
     klab_gfc_decompressor *from_gfc = nullptr;
 
@@ -20,6 +20,7 @@ struct Peer {
             bitcompDestroyPlan(plan);
         klab_free(KLAB_CUDA, coded);
         klab_free(KLAB_CUDA, decoded);
+        klab_free(KLAB_CUDA, verdict);
         klab_gfc_compress_close(to_gfc);
         klab_gfc_decompress_close(from_gfc);
     }
@@ -98,14 +99,18 @@ klab_status recode_as_gfc(const klab_call *call) {
                                  static_cast<uint64_t *>(call->buffers[KLAB_GFC_COMPRESS_LENGTH]), call->stream);
 }
 
-klab_status recode_from_gfc(const klab_call *call) {
-    Peer &peer = peer_of(call);
+klab_status prepare_decompress(const klab_call *call) {
     const klab_options options = options_of(call);
-    KLAB_TRY(klab_gfc_decompress_open(&peer.from_gfc, problem_of(call), &options));
-    KLAB_TRY(klab_gfc_decompress_run(
-        peer.from_gfc, call->buffers[KLAB_GFC_DECOMPRESS_STREAM],
-        static_cast<uint64_t *>(call->buffers[KLAB_GFC_DECOMPRESS_LENGTH]), static_cast<double *>(peer.decoded),
-        static_cast<uint64_t *>(call->buffers[KLAB_GFC_DECOMPRESS_VERDICT]), call->stream));
+    KLAB_TRY(klab_alloc(KLAB_CUDA, sizeof(uint64_t), &peer_of(call).verdict));
+    return klab_gfc_decompress_open(&peer_of(call).from_gfc, problem_of(call), &options);
+}
+
+klab_status recode_from_gfc(const klab_call *call) {
+    const Peer &peer = peer_of(call);
+    KLAB_TRY(klab_gfc_decompress_run(peer.from_gfc, call->buffers[KLAB_GFC_DECOMPRESS_STREAM],
+                                     static_cast<uint64_t *>(call->buffers[KLAB_GFC_DECOMPRESS_LENGTH]),
+                                     static_cast<double *>(peer.decoded), static_cast<uint64_t *>(peer.verdict),
+                                     call->stream));
     return status_of(bitcompCompressLossless(peer.plan, peer.decoded, peer.coded));
 }
 
@@ -143,8 +148,9 @@ const klab_variant bitcomp_decompress_peer = {
     .run = decompress,
     .idea = "nvCOMP's Bitcomp, lossless, from its own format",
 
-    .open = open_peer<recode_from_gfc>,
+    .open = open_peer<prepare_decompress>,
     .close = close_peer,
+    .pack = recode_from_gfc,
     .unpack = supply_verdict,
     .ratio = ratio,
 };

@@ -186,6 +186,7 @@ klab_status klab_guest_measure(klab_guest *guest, size_t row, int device, double
                             .backend = strcmp(key.backend, "cpu") == 0 ? KLAB_CPU : KLAB_CUDA,
                             .device = device,
                             .hot = strcmp(key.cache, "hot") == 0,
+                            .seed = klab_manifest_seed(guest->manifest),
                             .budget.max_time = max_time};
     KLAB_LOCAL_TEXT(name);
     klab_key_name((klab_key){key.case_name, guest->variant, key.backend, key.params, "", "", key.cache}, &name);

@@ -19,6 +19,14 @@ bool klab_is_peer(const char *variant_name) {
     return strncmp(variant_name, "peer-", strlen("peer-")) == 0;
 }
 
+const klab_variant *klab_reference_variant(const klab_entry *entry, klab_backend backend) {
+    for (size_t i = 0; i < entry->variant_count && entry->spec.reference_variant; i++)
+        if (entry->variants[i].backend == backend &&
+            strcmp(entry->variants[i].name, entry->spec.reference_variant) == 0)
+            return &entry->variants[i];
+    return NULL;
+}
+
 int klab_entry_find_axis(const klab_entry *entry, const char *name, size_t length) {
     for (size_t i = 0; i < entry->axis_count; i++)
         if (strlen(entry->axes[i].name) == length && strncmp(entry->axes[i].name, name, length) == 0)
@@ -138,6 +146,10 @@ static klab_status read_case(klab_entry *entry, size_t variant_size) {
         return KLAB_FAIL(KLAB_INVALID, "it has no variants");
     KLAB_TRY(read_variants(entry, entry->spec.variants, variant_size));
     KLAB_TRY(read_variants(entry, entry->spec.peers, variant_size));
+    if (entry->spec.reference_variant && !klab_reference_variant(entry, KLAB_CUDA) &&
+        !klab_reference_variant(entry, KLAB_CPU))
+        return KLAB_FAIL(KLAB_INVALID, "its reference_variant is '%s', and no variant has that name",
+                         entry->spec.reference_variant);
     return read_sweeps(entry);
 }
 

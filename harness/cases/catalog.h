@@ -32,6 +32,9 @@ void klab_catalog_free(klab_catalog *catalog);
 /* -1 if the case has no axis of that name. */
 int klab_entry_find_axis(const klab_entry *entry, const char *name, size_t length);
 
+/* The variant that the case names as its reference, or NULL if it has none on that back end. */
+const klab_variant *klab_reference_variant(const klab_entry *entry, klab_backend backend);
+
 bool klab_is_baseline(const char *variant_name);
 bool klab_is_auto(const char *variant_name);
 bool klab_is_peer(const char *variant_name);

@@ -1,4 +1,6 @@
 /* Seeded inputs, and elements of any type as doubles. */
+#include "harness/cases/inputs.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -93,6 +95,22 @@ static double repetitive(uint64_t seed, size_t index) {
     return unit_random(seed, klab_random(seed + 1, (index + 500) / 1000 + (index % 509 == 1)) % 8);
 }
 
+static uint64_t file_rotation;
+
+void klab_rotate_files(uint64_t rotation) {
+    file_rotation = rotation;
+}
+
+static klab_status read_next(int file, const char *path, double *values, size_t count) {
+    for (size_t done = 0; done < count * sizeof *values;) {
+        const ssize_t got = TEMP_FAILURE_RETRY(read(file, (char *)values + done, count * sizeof *values - done));
+        if (got <= 0)
+            return got < 0 ? klab_file_error("read", path) : KLAB_FAIL(KLAB_IO_ERROR, "%s was cut short", path);
+        done += (size_t)got;
+    }
+    return klab_ok();
+}
+
 static klab_status read_doubles(int file, const char *path, double *buffer, size_t count) {
     struct stat facts;
     if (fstat(file, &facts) != 0)
@@ -106,11 +124,10 @@ static klab_status read_doubles(int file, const char *path, double *buffer, size
         return KLAB_FAIL(KLAB_INVALID, "%s has a NumPy header; write raw doubles with array.tofile()", path);
 
     const size_t held = klab_min(count, file_bytes / sizeof *buffer);
-    for (size_t done = 0; done < held * sizeof *buffer;) {
-        const ssize_t got = TEMP_FAILURE_RETRY(read(file, (char *)buffer + done, held * sizeof *buffer - done));
-        if (got <= 0)
-            return got < 0 ? klab_file_error("read", path) : KLAB_FAIL(KLAB_IO_ERROR, "%s was cut short", path);
-        done += (size_t)got;
+    const size_t shift = file_rotation && held > 1 ? 1 + file_rotation % (held - 1) : 0;
+    if (held > 0) {
+        KLAB_TRY(read_next(file, path, buffer + shift, held - shift));
+        KLAB_TRY(read_next(file, path, buffer, shift));
     }
     for (size_t done = held; done < count; done *= 2)
         KLAB_TRY(klab_copy(KLAB_CPU, buffer + done, buffer, klab_min(done, count - done) * sizeof *buffer, NULL));

@@ -23,11 +23,23 @@ size_t klab_layout_bytes(const klab_layout *layout) {
     return total;
 }
 
-static klab_status check_buffer(const klab_layout *layout, const klab_buffer *buffer) {
+klab_status klab_tolerance_check(const klab_case *spec, const char *name, klab_tolerance tolerance) {
+    const double rtol = tolerance.kind == KLAB_ATOL_RTOL ? tolerance.floor : 0;
+    if ((unsigned)tolerance.kind > KLAB_JUDGED)
+        return KLAB_FAIL(KLAB_INVALID, "the tolerance of buffer %s has no valid kind", name);
+    if (!(tolerance.bound >= 0 && rtol >= 0) || isinf(tolerance.bound + rtol))
+        return KLAB_FAIL(KLAB_INVALID, "the tolerance of buffer %s must be finite and not negative", name);
+    if (tolerance.kind == KLAB_JUDGED && !spec->judge)
+        return KLAB_FAIL(KLAB_INVALID, "buffer %s is KLAB_JUDGED, and the case has no judge function", name);
+    return klab_ok();
+}
+
+static klab_status check_buffer(const klab_case *spec, const klab_layout *layout, const klab_buffer *buffer) {
     if ((unsigned)buffer->type > KLAB_U64 || (unsigned)buffer->role > KLAB_SCRATCH)
         return KLAB_FAIL(KLAB_INVALID, "buffer %s has no valid role or type", buffer->name);
-    if (!(buffer->tolerance.bound >= 0) || isinf(buffer->tolerance.bound))
-        return KLAB_FAIL(KLAB_INVALID, "the tolerance of buffer %s must be finite and not negative", buffer->name);
+    if (buffer->fixed && buffer->role != KLAB_IN)
+        return KLAB_FAIL(KLAB_INVALID, "buffer %s is fixed, which only a KLAB_IN buffer can be", buffer->name);
+    KLAB_TRY(klab_tolerance_check(spec, buffer->name, buffer->tolerance));
     if (buffer->tolerance.kind == KLAB_EXACT && buffer->tolerance.bound > 0)
         return KLAB_FAIL(KLAB_INVALID, "the tolerance of buffer %s has a bound but no kind, such as KLAB_ABSOLUTE",
                          buffer->name);
@@ -37,6 +49,8 @@ static klab_status check_buffer(const klab_layout *layout, const klab_buffer *bu
                                     other->role == buffer->role && !other->length);
     if (!has_length)
         return KLAB_FAIL(KLAB_INVALID, "the length of %s must be a KLAB_U64 buffer of the same role", buffer->name);
+    if (buffer->length && buffer->length->fixed != buffer->fixed)
+        return KLAB_FAIL(KLAB_INVALID, "%s and its length must both be fixed, or neither", buffer->name);
     return klab_ok();
 }
 
@@ -52,12 +66,12 @@ klab_status klab_layout_describe(klab_layout *layout, const klab_problem *proble
     size_t largest = 0;
     bool has_output = false;
     for (size_t i = 0; i < layout->count; i++) {
-        KLAB_TRY(check_buffer(layout, &layout->buffers[i]));
+        KLAB_TRY(check_buffer(&problem->entry->spec, layout, &layout->buffers[i]));
         if (layout->buffers[i].role != KLAB_SCRATCH)
             largest = klab_max(largest, layout->buffers[i].count);
         has_output = has_output || klab_is_output(&layout->buffers[i]);
     }
-    if (problem->entry->spec.reference && !has_output)
+    if ((problem->entry->spec.reference || problem->entry->spec.reference_variant) && !has_output)
         return KLAB_FAIL(KLAB_INVALID, "it has a reference, but declares no KLAB_OUT or KLAB_INOUT buffer to check");
     klab_work *work = &layout->work;
     work->items = work->items > 0 ? work->items : (double)largest;

@@ -14,6 +14,9 @@ typedef struct klab_layout {
  * A layout points into itself, and must not be moved. */
 klab_status klab_layout_describe(klab_layout *layout, const klab_problem *problem);
 
+/* Refuses a tolerance that cannot be applied to the buffer `name`. */
+klab_status klab_tolerance_check(const klab_case *spec, const char *name, klab_tolerance tolerance);
+
 static inline bool klab_is_input(const klab_buffer *buffer) {
     return buffer->role == KLAB_IN || buffer->role == KLAB_INOUT;
 }

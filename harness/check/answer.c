@@ -3,17 +3,83 @@
 #include <stdio.h>
 
 #include "base/device/planning.h"
-#include "harness/check/attempt.h"
+#include "base/io/clock.h"
+#include "harness/check/coverage.h"
+#include "harness/check/input.h"
+#include "harness/check/phase.h"
+#include "harness/check/sample.h"
 
 static const double REFERENCE_SECONDS = 1;
-static const double SMALL_ITEMS = 1 << 24; /* About a tenth of a second for a plain loop. */
+static const double SMALL_ITEMS = 1 << 24;   /* About a tenth of a second for a plain loop. */
+static const double MORE_INPUTS_SECONDS = 1; /* For a case whose counts hide what its inputs cost. */
 
-/* The same problem, shrunk. `small->has_answer` stays false if it cannot be, or need not be. */
+/* ---- Inputs ---- */
+
+static void enter_answering(const klab_trial *trial, const klab_variant *variant) {
+    if (variant == klab_reference_variant(trial->problem.entry, variant->backend))
+        klab_phase_enter(KLAB_PHASE_ANSWER, "the reference, %s", variant->name);
+    else
+        klab_phase_enter(KLAB_PHASE_STAND_IN, "%s, standing in for the reference", variant->name);
+}
+
+/* At its default shape and knobs. An answer that has poison in it, or came of a race, would make every sound variant
+ * wrong, so a second call with another poison must agree. */
+static klab_status answer_by_variant(klab_trial *trial, klab_input *input) {
+    KLAB_SCOPED(klab_attempt_close) klab_attempt attempt = {0};
+    enter_answering(trial, trial->answered_by);
+    KLAB_TRY(klab_attempt_plan(&attempt, trial, trial->answered_by, (klab_shape){0}, NULL));
+    KLAB_TRY(klab_attempt_open(&attempt, input));
+    for (int call = 0; call < 2; call++) {
+        const klab_contents contents = klab_sample_next(&attempt, input);
+        const klab_status status = klab_sample_awaited(&attempt, &contents);
+        if (status.code ==
+            KLAB_MISMATCH) /* It must not be taken for the fault of the variant that is being measured. */
+            return KLAB_FAIL(KLAB_INVALID, "%s%s", call ? "two calls disagree: " : "", status.message);
+        KLAB_TRY(status);
+        if (call == 0)
+            KLAB_TRY(klab_input_adopt_outputs(trial, input));
+    }
+    return klab_ok();
+}
+
+static klab_status make_answered(klab_trial *trial, klab_input *input, uint64_t number) {
+    KLAB_TRY(klab_input_make(trial, input, number));
+    return trial->answered_by ? answer_by_variant(trial, input) : klab_ok();
+}
+
+/* Up to `most` in all. A `fill` that ignores its seed has only one to give. */
+static klab_status add_inputs(klab_trial *trial, size_t most) {
+    const double started = klab_now();
+    while (trial->input_count < klab_min(most, trial->most_inputs) &&
+           (trial->input_count < 2 || klab_now() - started < MORE_INPUTS_SECONDS)) {
+        klab_input *input = &trial->inputs[trial->input_count];
+        KLAB_TRY(make_answered(trial, input, trial->input_count));
+        if (trial->input_count == 1 && input->hash == trial->inputs->hash) {
+            klab_input_free(trial, input);
+            break;
+        }
+        trial->input_count++;
+    }
+    klab_trial_free_on_host(trial);
+    return klab_ok();
+}
+
+klab_status klab_trial_renew(klab_trial *trial, uint64_t number) {
+    const klab_phase before = *klab_phase_now();
+    KLAB_TRY(make_answered(trial, &trial->inputs[trial->input_count - 1], number));
+    klab_phase_enter(before.kind, "%s", before.name);
+    return klab_ok();
+}
+
+/* ---- A stand-in ---- */
+
+/* The same problem, shrunk, with one input. It gets none if it cannot be shrunk, or need not be. */
 static klab_status build_small(klab_trial *small, const klab_trial *trial) {
     const klab_entry *entry = trial->problem.entry;
     KLAB_LOCAL_TEXT(params);
     KLAB_TRY(klab_params_format(entry, (const char *const *)trial->problem.values.at, KLAB_PARAMS_FULL, &params));
-    KLAB_TRY(klab_trial_open(small, trial->rig, entry, klab_text_get(&params)));
+    KLAB_TRY(klab_trial_open(small, trial->rig, entry, klab_text_get(&params),
+                             (klab_trial_settings){.seed = trial->settings.seed}));
     memcpy(small->problem.data, trial->problem.data, entry->spec.problem_size);
 
     double items = trial->layout.work.items;
@@ -23,21 +89,18 @@ static klab_status build_small(klab_trial *small, const klab_trial *trial) {
             return KLAB_FAIL(KLAB_INVALID, "the case's shrink function does not make its problem smaller");
         items = small->layout.work.items;
     }
-    return items < trial->layout.work.items ? klab_trial_build(small, true) : klab_ok();
+    if (items == trial->layout.work.items)
+        return klab_ok();
+    KLAB_TRY(klab_trial_allocate(small));
+    return add_inputs(small, 1);
 }
 
-/* At its default shape and knobs. A variant that cannot run is not right; only a fault of the device is an error. */
-static klab_status run_once(klab_trial *trial, const klab_variant *variant, bool *is_right) {
-    klab_attempt attempt;
-    klab_verdict verdict = {0};
-    klab_status status = klab_attempt_open(&attempt, trial, variant, (klab_shape){0}, NULL);
-    if (!klab_failed(status))
-        status = klab_attempt_check(&attempt, &verdict);
-    klab_attempt_close(&attempt);
-    *is_right = !klab_failed(status) && verdict.is_right;
-    if (status.code == KLAB_FAULT)
-        return KLAB_FAIL(KLAB_FAULT, "%s, standing in for the reference: %s", variant->name, status.message);
-    return klab_ok();
+static klab_status pass_checks(klab_trial *small, const klab_variant *variant) {
+    KLAB_SCOPED(klab_attempt_close) klab_attempt attempt = {0};
+    enter_answering(small, variant);
+    KLAB_TRY(klab_attempt_plan(&attempt, small, variant, (klab_shape){0}, NULL));
+    KLAB_TRY(klab_attempt_open(&attempt, small->inputs));
+    return klab_check_repeats(&attempt, 0);
 }
 
 /* Lower goes first. A GPU's baseline is best, since it shares least with the tuned code that it will judge. The CPU's
@@ -48,25 +111,29 @@ static int preference(const klab_variant *variant) {
     return klab_is_auto(variant->name) ? 1 : 2;
 }
 
-/* The first preferred variant that is right on `small` and accepts the real problem; NULL if there is none. */
-static klab_status find_stand_in(klab_trial *small, const klab_trial *trial, const klab_variant **found) {
+static bool accepts(const klab_trial *trial, const klab_variant *variant) {
+    klab_call call = {
+        .size = sizeof call, .variant = variant, .device = &trial->rig->device, .problem = trial->problem.data};
+    klab_plan plan;
+    return variant->backend == trial->rig->device.backend && !klab_failed(klab_call_plan(&call, &plan));
+}
+
+/* The first preferred variant that accepts the real problem and is right on `small`. One that cannot run is not right;
+ * only a fault of the device is an error. */
+static klab_status find_stand_in(klab_trial *small, klab_trial *trial) {
     const klab_entry *entry = trial->problem.entry;
     size_t candidates = 0;
     for (int rank = 0; rank <= 2; rank++) {
         for (const klab_variant *variant = entry->variants; variant < entry->variants + entry->variant_count;
              variant++) {
-            klab_call call = {
-                .size = sizeof call, .variant = variant, .device = &trial->rig->device, .problem = trial->problem.data};
-            klab_plan plan;
-            bool is_right = false;
-            if (variant->backend != trial->rig->device.backend || preference(variant) != rank ||
-                klab_failed(klab_call_plan(&call, &plan)) || candidates++ < trial->barred_stand_ins)
+            if (preference(variant) != rank || variant == klab_reference_variant(entry, variant->backend) ||
+                !accepts(trial, variant) || candidates++ < trial->settings.barred_stand_ins)
                 continue;
-            KLAB_TRY(run_once(small, variant, &is_right));
-            if (is_right) {
-                *found = variant;
-                return klab_ok();
-            }
+            const klab_status status = pass_checks(small, variant);
+            if (!klab_failed(status))
+                trial->answered_by = variant;
+            if (!klab_failed(status) || status.code == KLAB_FAULT)
+                return status;
         }
     }
     return klab_ok();
@@ -74,50 +141,45 @@ static klab_status find_stand_in(klab_trial *small, const klab_trial *trial, con
 
 static klab_status choose_stand_in(klab_trial *trial) {
     KLAB_SCOPED(klab_trial_close) klab_trial small = {0};
-    KLAB_TRY(klab_layout_describe(&trial->layout, &trial->problem));
     KLAB_TRY(build_small(&small, trial));
-    if (!small.has_answer ||
+    if (small.input_count == 0 ||
         small.reference_seconds * trial->layout.work.items / small.layout.work.items <= REFERENCE_SECONDS)
         return klab_ok();
     KLAB_LOCAL_TEXT(where);
     klab_problem_describe(&small.problem, &where);
     snprintf(trial->stand_in_problem, sizeof trial->stand_in_problem, "%s", klab_text_get(&where));
-    return find_stand_in(&small, trial, &trial->stand_in);
+    KLAB_TRY(add_inputs(&small, 2));
+    return find_stand_in(&small, trial);
 }
 
-/* An answer with a NaN in it, such as poison that was never overwritten, would make every sound variant wrong. */
-static klab_status answer_is_whole(const klab_trial *trial, bool *is_whole) {
-    for (size_t i = 0; i < trial->layout.count && *is_whole; i++) {
-        const void *answer = trial->expected[i].data;
-        const klab_comparison with_itself = {
-            .type = trial->layout.buffers[i].type, .got = answer, .want = answer, .count = answer ? trial->used[i] : 0};
-        klab_difference difference;
-        KLAB_TRY(trial->rig->calls->compare(trial->rig, &with_itself, &difference));
-        *is_whole = difference.mismatches == 0;
-    }
-    return klab_ok();
-}
+/* ---- The whole ---- */
 
-/* Starts again from the bare problem. */
 static klab_status fall_back_on_reference(klab_trial *trial) {
-    klab_trial fresh = {.rig = trial->rig, .problem = trial->problem};
-    trial->problem = (klab_problem){0};
-    klab_trial_close(trial);
-    *trial = fresh;
-    return klab_trial_build(trial, true);
+    for (size_t i = 0; i < KLAB_MAX_INPUTS; i++)
+        klab_input_free(trial, &trial->inputs[i]);
+    trial->input_count = 0;
+    trial->answered_by = NULL;
+    return add_inputs(trial, KLAB_MAX_INPUTS);
 }
 
-klab_status klab_trial_build_answered(klab_trial *trial) {
+klab_status klab_trial_build(klab_trial *trial) {
     const klab_case *spec = &trial->problem.entry->spec;
-    if (spec->reference && spec->shrink)
+    const klab_variant *named = klab_reference_variant(trial->problem.entry, trial->rig->device.backend);
+    klab_phase_enter(KLAB_PHASE_ANSWER, "making the input");
+    KLAB_TRY(klab_layout_describe(&trial->layout, &trial->problem));
+    if (named && (!spec->reference || accepts(trial, named)))
+        trial->answered_by = named;
+    else if (spec->reference && spec->shrink)
         KLAB_TRY(choose_stand_in(trial));
-    KLAB_TRY(klab_trial_build(trial, !trial->stand_in));
-    if (!trial->stand_in)
-        return klab_ok();
-    bool ran_cleanly = false;
-    KLAB_TRY(run_once(trial, trial->stand_in, &ran_cleanly));
-    if (ran_cleanly)
-        KLAB_TRY(klab_trial_adopt_outputs(trial));
-    KLAB_TRY(answer_is_whole(trial, &ran_cleanly));
-    return ran_cleanly ? klab_ok() : fall_back_on_reference(trial);
+    klab_phase_enter(KLAB_PHASE_ANSWER, "making the input");
+    KLAB_TRY(klab_trial_allocate(trial));
+
+    const klab_status status = add_inputs(trial, KLAB_MAX_INPUTS);
+    if (!klab_failed(status) || !trial->answered_by || status.code == KLAB_FAULT ||
+        (status.code == KLAB_NO_MEMORY && klab_trial_could_save(trial)))
+        return status;
+    if (klab_phase_now()->kind == KLAB_PHASE_STAND_IN || (status.code == KLAB_REFUSED && spec->reference))
+        return fall_back_on_reference(trial);
+    return status.code == KLAB_REFUSED ? KLAB_FAIL(KLAB_REFUSED, "in %s: %s", klab_phase_now()->name, status.message)
+                                       : status;
 }

@@ -79,7 +79,7 @@ KLAB_INLINE uint64_t klab_element_rank(klab_type type, uint64_t bits) {
     return bits & sign ? sign - (bits ^ sign) : sign + bits;
 }
 
-/* In the tolerance's unit. A NaN on either side is infinitely wrong. */
+/* In the tolerance's unit; for KLAB_ATOL_RTOL, as a share of what is allowed. A NaN on either side is infinitely wrong. */
 KLAB_INLINE double klab_element_error(klab_type type, klab_tolerance tolerance, uint64_t got_bits, uint64_t want_bits) {
     const double got = klab_element_value(type, got_bits);
     const double want = klab_element_value(type, want_bits);
@@ -97,25 +97,13 @@ KLAB_INLINE double klab_element_error(klab_type type, klab_tolerance tolerance, 
     }
     if (tolerance.kind == KLAB_RELATIVE && distance > 0)
         return distance / (fabs(want) > tolerance.floor ? fabs(want) : tolerance.floor);
+    if (tolerance.kind == KLAB_ATOL_RTOL && distance > 0)
+        return distance / (tolerance.bound + tolerance.floor * fabs(want));
     return distance;
 }
 
 KLAB_INLINE double klab_tolerance_bound(klab_tolerance tolerance) {
-    return tolerance.kind == KLAB_EXACT ? 0 : tolerance.bound;
+    return tolerance.kind == KLAB_EXACT ? 0 : tolerance.kind == KLAB_ATOL_RTOL ? 1 : tolerance.bound;
 }
-
-/* Two buffers that the back end can read. */
-typedef struct klab_comparison {
-    klab_type type;
-    klab_tolerance tolerance;
-    const void *got, *want;
-    size_t count;
-} klab_comparison;
-
-typedef struct klab_difference {
-    unsigned long long mismatches;
-    unsigned long long first; /* ULLONG_MAX if there is none. */
-    double worst;
-} klab_difference;
 
 #endif

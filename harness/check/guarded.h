@@ -1,25 +1,28 @@
-/* A buffer between two guard bands, which show whether anything wrote just outside it. */
+/* A buffer that variants work in. It lies between two guard bands, which show a write just outside it, or against
+ * unmapped memory, where a read is a fault too. */
 #ifndef KLAB_HARNESS_GUARDED_H
 #define KLAB_HARNESS_GUARDED_H
 
 #include "harness/timing/rig.h"
 
+typedef enum klab_guard { KLAB_BETWEEN_BANDS, KLAB_PAGE_AFTER, KLAB_PAGE_BEFORE } klab_guard;
+
 typedef struct klab_guarded {
-    void *data; /* NULL if it was never opened. */
+    char *data; /* NULL if it was never opened. Always aligned to 256 bytes. */
     size_t bytes;
+    size_t before, after; /* The bands' bytes. Before an unmapped page, the band is what the alignment leaves over. */
     klab_type type;
-    uint64_t seed;
-    void *allocation;
+
+    size_t lead;      /* From the start of its memory to its usual place. */
+    void *allocation; /* That memory, unless it is `pages`. */
+    klab_pages pages;
 } klab_guarded;
 
-/* Give each buffer of a call its own `slot`. */
+/* Give each buffer of a call its own `slot`. Close it even if this fails. */
 klab_status klab_guarded_open(klab_guarded *buffer, const klab_rig *rig, klab_type type, size_t bytes, size_t slot);
 void klab_guarded_close(klab_guarded *buffer, const klab_rig *rig);
 
-/* Writes both bands afresh. */
-klab_status klab_guarded_arm(const klab_guarded *buffer, const klab_rig *rig);
-
-/* Sets `element` to the nearest damaged one: negative before the buffer, at least its count after it. */
-klab_status klab_guarded_inspect(const klab_guarded *buffer, const klab_rig *rig, bool *intact, ptrdiff_t *element);
+/* Its contents are lost. A move between the bands always succeeds. */
+klab_status klab_guarded_move(klab_guarded *buffer, const klab_rig *rig, klab_guard guard);
 
 #endif

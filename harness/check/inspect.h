@@ -1,13 +1,21 @@
-/* Judging what a run left in its buffers. */
+/* Judging what a call left in memory: outputs against the answer, inputs against their copies, and every guard band. */
 #ifndef KLAB_HARNESS_INSPECT_H
 #define KLAB_HARNESS_INSPECT_H
 
 #include "harness/check/attempt.h"
 
-/* Outputs against the answer, inputs against their copies, and every guard band. */
-klab_status klab_inspect(const klab_attempt *attempt, klab_verdict *verdict);
+typedef struct klab_inspection {
+    klab_comparison comparisons[KLAB_MAX_REGIONS];
+    size_t slots[KLAB_MAX_REGIONS];
+    klab_region regions[KLAB_MAX_REGIONS];
+    size_t count;
+} klab_inspection;
 
-/* Puts "`context`: " before the reason. */
-void klab_verdict_prefix(klab_verdict *verdict, const char *context);
+/* `start` only enqueues. `finish` waits for the stream, and returns KLAB_MISMATCH with the first fault. */
+klab_status klab_inspect_start(const klab_attempt *attempt, klab_inspection *inspection);
+klab_status klab_inspect_finish(klab_attempt *attempt, const klab_inspection *inspection);
+
+/* Both. */
+klab_status klab_inspect(klab_attempt *attempt);
 
 #endif

@@ -1,10 +1,12 @@
-/* A trial is one problem set up on one back end: its inputs, its expected answer, and the buffers that variants work
- * in. It is built once, and serves every variant and shape of the problem. */
+/* A trial is one problem set up on one back end: the buffers that variants work in, and several inputs with their
+ * answers. It is built once, and serves every variant and shape of the problem. */
 #ifndef KLAB_HARNESS_TRIAL_H
 #define KLAB_HARNESS_TRIAL_H
 
 #include "harness/cases/layout.h"
 #include "harness/check/guarded.h"
+
+enum { KLAB_MAX_INPUTS = 8 };
 
 /* A copy that variants never see, and that the back end can read. */
 typedef struct klab_kept {
@@ -13,34 +15,74 @@ typedef struct klab_kept {
     bool is_mapped;
 } klab_kept;
 
+/* By buffer. */
+typedef struct klab_input {
+    uint64_t number; /* With the seed, it decides the contents. */
+    uint64_t hash;
+    bool has_answer;
+    klab_kept given[KLAB_MAX_BUFFERS]; /* Only the first input holds the `fixed` ones. */
+    klab_kept expected[KLAB_MAX_BUFFERS];
+    size_t used[KLAB_MAX_BUFFERS]; /* Elements that count: all, unless the buffer has a length. */
+} klab_input;
+
+typedef struct klab_trial_settings {
+    uint64_t seed;
+    size_t barred_stand_ins;        /* How many of the preferred candidates to pass over. */
+    bool copies_on_host, one_input; /* What to give up, so that a problem fits. */
+} klab_trial_settings;
+
+/* Host memory by buffer. Start from {0}. */
+typedef struct klab_host_buffers {
+    void *at[KLAB_MAX_BUFFERS];
+} klab_host_buffers;
+
 typedef struct klab_trial {
     klab_rig *rig;
+    klab_device host; /* For the case's own functions. */
+    klab_trial_settings settings;
     klab_problem problem;
     klab_layout layout;
     klab_guarded buffers[KLAB_MAX_BUFFERS];
-    klab_kept inputs[KLAB_MAX_BUFFERS], expected[KLAB_MAX_BUFFERS];
-    size_t used[KLAB_MAX_BUFFERS]; /* Elements that count: all, unless the buffer has a length. */
-    uint64_t input_hash;
 
-    bool has_answer;
+    klab_backend home; /* Of the kept copies. */
+    klab_input inputs[KLAB_MAX_INPUTS];
+    size_t input_count, most_inputs;
+    uint64_t next_number; /* Of an input that no variant has seen. */
+
+    /* Where inputs and answers are made, and where a case's `judge` gets its copies. */
+    klab_host_buffers given, expected, got;
+
     double reference_seconds;
-    size_t barred_stand_ins;      /* How many of the preferred candidates to pass over. */
-    const klab_variant *stand_in; /* Where the answer came from, if not from the reference. */
-    char stand_in_problem[160];   /* What that passed the reference on. */
+    const klab_variant *answered_by; /* If the answers are not from the case's reference function. */
+    char stand_in_problem[160];      /* What a stand-in passed the reference on. */
+    bool has_met_cache;              /* Some variant was faster on repeats, and may remember every input so far. */
 } klab_trial;
 
 /* Opens the problem, and nothing else yet: the caller may still change it. Close the trial even if this fails. */
-klab_status klab_trial_open(klab_trial *trial, klab_rig *rig, const klab_entry *entry, const char *params);
-
-/* Describes the problem, and builds its inputs and buffers. With `by_reference`, also its answer. */
-klab_status klab_trial_build(klab_trial *trial, bool by_reference);
-
-/* Takes what is in the output buffers now as the answer. */
-klab_status klab_trial_adopt_outputs(klab_trial *trial);
-
+klab_status klab_trial_open(klab_trial *trial, klab_rig *rig, const klab_entry *entry, const char *params,
+                            klab_trial_settings settings);
 void klab_trial_close(klab_trial *trial);
 
-/* The least traffic, by the lengths that are really used, and a codec's ratio or NaN. */
+/* Opens the buffers of a described problem, and settles how many inputs there is room for, and where. */
+klab_status klab_trial_allocate(klab_trial *trial);
+
+/* Whether building it again with another of the savings in its settings would free memory that is worth having. */
+bool klab_trial_could_save(const klab_trial *trial);
+
+static inline const void *klab_trial_given(const klab_trial *trial, const klab_input *input, size_t buffer) {
+    return (trial->layout.buffers[buffer].fixed ? trial->inputs : input)->given[buffer].data;
+}
+
+/* The least traffic of the first input, by the lengths that are really used, and a codec's ratio or NaN. */
 void klab_trial_traffic(const klab_trial *trial, double *read, double *written, double *ratio);
+
+/* Allocates one of `host`, unless it is there. */
+klab_status klab_trial_need_on_host(const klab_trial *trial, klab_host_buffers *host, size_t buffer);
+void klab_trial_free_on_host(klab_trial *trial);
+
+/* Copies a whole buffer, from and to anywhere, and waits. */
+klab_status klab_trial_copy(const klab_trial *trial, size_t buffer, void *to, const void *from);
+
+void klab_input_free(const klab_trial *trial, klab_input *input);
 
 #endif

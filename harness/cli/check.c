@@ -62,7 +62,7 @@ static klab_status print_tallies(const klab_supervisor *supervisor, const tally_
     }
     klab_columns_format(&grid, "lllll", &text);
     klab_schedule_explain_omissions(&supervisor->schedule, &text);
-    klab_text_add(&text, "%s%s", klab_text_get(&supervisor->skips), klab_text_get(&supervisor->failures));
+    klab_supervisor_add_notes(supervisor, &text);
     klab_add_tally(totals, &text);
     puts(klab_text_get(&text));
     *failures = totals[KLAB_WRONG] + totals[KLAB_CRASHED];
@@ -91,7 +91,7 @@ static klab_status check_selection(klab_invocation *invocation, const klab_comma
     size_t failures = 0;
     KLAB_TRY(print_tallies(&supervisor, &list, &failures));
     invocation->exit_status = failures ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
-    return status;
+    return klab_failed(status) ? status : klab_supervisor_require_answers(&supervisor);
 }
 
 static klab_status command_check(klab_invocation *invocation, const klab_command_options *options) {

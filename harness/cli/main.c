@@ -85,7 +85,7 @@ static klab_status serve_or_dispatch(int argc, const klab_case *const *cases, kl
                                      klab_invocation *invocation) {
     KLAB_TRY(klab_catalog_add(catalog, cases, false));
     KLAB_TRY(klab_catalog_add(catalog, klab_ceiling_cases, true));
-    if (klab_link_serve(catalog, &invocation->exit_status))
+    if (klab_process_serve(catalog, &invocation->exit_status))
         return klab_ok();
     invocation->catalog = catalog;
     KLAB_TRY(dispatch(argc, invocation));

@@ -6,6 +6,7 @@ harness_sources += files(
   'main.c',
   'measure.c',
   'merge.c',
+  'notes.c',
   'occupancy.c',
   'options.c',
   'profile.c',

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 
 #include "base/io/values.h"
+#include "harness/check/attempt.h"
 #include "harness/cli/commands.h"
 #include "harness/profile/profile.h"
 #include "harness/profile/search.h"
 #include "harness/profile/target.h"
-#include "harness/timing/sampler.h"
 
 enum { TOOL = KLAB_OWN_FLAGS, TOOL_PATH, OUT, OVERWRITE, MAX_TIME };
 
@@ -89,9 +89,10 @@ static klab_status command_profile(klab_invocation *invocation, const klab_comma
     KLAB_TRY(open_gpu_and_tool(&supervisor, invocation, &options, settings.profiler, &tool));
     settings.tool = klab_text_get(&tool);
     const klab_status status = klab_profile(&supervisor, settings, &text);
-    printf("%s%s%s", klab_text_get(&text), klab_text_get(&supervisor.skips), klab_text_get(&supervisor.failures));
+    klab_supervisor_add_notes(&supervisor, &text);
+    fputs(klab_text_get(&text), stdout);
     invocation->exit_status = supervisor.failures.length ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
-    return status;
+    return klab_failed(status) ? status : klab_supervisor_require_answers(&supervisor);
 }
 
 const klab_command klab_profile_command = {

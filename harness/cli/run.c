@@ -38,7 +38,7 @@ static klab_status prepare_extra_output(const char *path) {
 static void note_stored_point(klab_run *run, const klab_point *point, const klab_table *results, size_t row) {
     for (klab_grade grade = KLAB_WRONG; grade <= KLAB_CRASHED; grade++)
         if (strcmp(klab_table_text(results, row, "status"), klab_grade_name(grade)) == 0)
-            klab_supervisor_note_failure(&run->supervisor, point, grade, klab_table_text(results, row, "reason"));
+            klab_supervisor_note_failure(&run->supervisor, point, grade, klab_table_text(results, row, "reason"), 0);
 }
 
 /* On disk before the first is measured, since a run that is killed writes nothing more. */
@@ -180,8 +180,8 @@ static klab_status print_results(const klab_run *run, const klab_stored *stored)
     }
     KLAB_TRY(klab_summary(&stored->results, &text));
     klab_schedule_explain_omissions(&run->supervisor.schedule, &text);
-    klab_text_add(&text, "%s%sResults: ", klab_text_get(&run->supervisor.skips),
-                  klab_text_get(&run->supervisor.failures));
+    klab_supervisor_add_notes(&run->supervisor, &text);
+    klab_text_add(&text, "Results: ");
     klab_text_add_printable(&text, klab_text_get(&run->folder.path));
     fprintf(human_output(options), "%s\n", klab_text_get(&text));
     return klab_ok();
@@ -215,6 +215,7 @@ static klab_status run_placed(klab_invocation *invocation, const klab_placement 
                          measured.message, klab_text_get(&text));
     }
     KLAB_TRY(finished);
+    KLAB_TRY(klab_supervisor_require_answers(&run.supervisor));
     if (klab_pending_count(run.manifest) > 0)
         fprintf(human_output(options), "Not complete: `pending` in %s lists what an earlier selection still lacks.\n",
                 KLAB_MANIFEST_FILE);

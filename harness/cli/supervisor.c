@@ -2,9 +2,6 @@
 
 #include <stdio.h>
 
-#include "harness/cases/axes.h"
-#include "harness/results/record.h"
-
 static const double QUICK_SECONDS = 0.1, DEFAULT_SECONDS = 0.3, TARGETS_SECONDS = 2;
 
 static klab_status describe_device(klab_supervisor *supervisor, klab_backend backend) {
@@ -35,13 +32,12 @@ static klab_status find_gpu(klab_supervisor *supervisor, bool *has_gpu) {
 
 klab_status klab_supervisor_open(klab_supervisor *supervisor, const klab_invocation *invocation,
                                  const klab_command_options *options, bool with_ceilings) {
-    *supervisor = (klab_supervisor){.invocation = invocation,
-                                    .options = options,
-                                    .link = {.argv = invocation->argv,
-                                             .timeout = options->timeout,
-                                             .interrupt = invocation->interrupt,
-                                             .in_process = options->in_process,
-                                             .local.catalog = invocation->catalog}};
+    *supervisor = (klab_supervisor){
+        .invocation = invocation,
+        .options = options,
+        .link = {.process = {.argv = invocation->argv, .timeout = options->timeout, .interrupt = invocation->interrupt},
+                 .in_process = options->in_process,
+                 .local.catalog = invocation->catalog}};
     bool has_gpu = false;
     KLAB_TRY(find_gpu(supervisor, &has_gpu));
     KLAB_TRY(
@@ -56,6 +52,7 @@ void klab_supervisor_close(klab_supervisor *supervisor) {
     klab_text_free(&supervisor->failures);
     klab_text_free(&supervisor->refusals);
     klab_text_free(&supervisor->skips);
+    klab_text_free(&supervisor->last_weakness);
 }
 
 void klab_supervisor_start_progress(klab_supervisor *supervisor, int repetitions) {
@@ -85,6 +82,8 @@ klab_status klab_supervisor_request(const klab_supervisor *supervisor, const kla
                               .variant = (size_t)(point->variant - entry->variants),
                               .block = point->block,
                               .hot = point->problem.hot,
+                              .seed = supervisor->options->seed,
+                              .inputs = supervisor->options->inputs,
                               .budget = budget_of(supervisor->options)};
     memcpy(request->knobs, point->knobs, sizeof request->knobs);
     snprintf(request->name, sizeof request->name, "%s", point->name);
@@ -100,77 +99,4 @@ klab_status klab_supervisor_ask(klab_supervisor *supervisor, const klab_point *p
     KLAB_TRY(klab_supervisor_request(supervisor, point, task, &request));
     klab_progress_show(&supervisor->progress, supervisor->done, point->name);
     return klab_link_ask(&supervisor->link, &request, reply);
-}
-
-/* Even with every axis given, a case runs only in a suite that has it. */
-static void add_suites(klab_text *command, unsigned suites) {
-    KLAB_LOCAL_WORDS(names);
-    if (klab_failed(klab_words_split(&names, KLAB_SUITE_NAMES, ',')))
-        return;
-    for (size_t i = 0; i < names.count; i++)
-        if (suites >> i & 1)
-            klab_text_add(command, " --suite %s", names.at[i]);
-}
-
-static void add_rerun_command(const klab_supervisor *supervisor, const klab_point *point, klab_text *command) {
-    const klab_selection *selection = &supervisor->options->selection;
-    klab_key key = klab_point_key(point);
-    key.params = point->problem.full; /* With the data files' folders. */
-    klab_text_add_shell_word(command, supervisor->invocation->argv[0]);
-    klab_text_add(command, " %s", supervisor->invocation->argv[1]);
-    klab_key_add_selection(key, command);
-    if (selection->device)
-        klab_text_add(command, " --device %d", selection->device);
-    add_suites(command, selection->suites);
-    if (supervisor->options->timeout != KLAB_DEFAULT_TIMEOUT)
-        klab_text_add(command, " --timeout %g", supervisor->options->timeout);
-}
-
-static void add_note(klab_text *notes, const klab_point *point, klab_grade grade, const char *reason) {
-    klab_text_add(notes, "%s: %s\n    ", klab_grade_name(grade), point->name);
-    klab_text_add_printable(notes, reason);
-    klab_text_add(notes, "\n");
-}
-
-void klab_supervisor_note_failure(klab_supervisor *supervisor, const klab_point *point, klab_grade grade,
-                                  const char *reason) {
-    KLAB_LOCAL_TEXT(command);
-    add_rerun_command(supervisor, point, &command);
-    add_note(&supervisor->failures, point, grade, reason);
-    klab_text_add(&supervisor->failures, "    ");
-    klab_text_add_printable(&supervisor->failures, klab_text_get(&command));
-    klab_text_add(&supervisor->failures, "\n");
-}
-
-static size_t points_in_problem(const klab_schedule *schedule, const klab_point *point) {
-    size_t first = (size_t)(point - schedule->points);
-    while (first > 0 && schedule->points[first - 1].problem.full == point->problem.full)
-        first--;
-    return klab_schedule_problem_end(schedule, first) - first;
-}
-
-/* Held back until every point of the problem has been refused. */
-static void note_refusal(klab_supervisor *supervisor, const klab_point *point, const char *reason) {
-    if (supervisor->refused_problem != point->problem.full) {
-        supervisor->refused_problem = point->problem.full;
-        supervisor->refusal_count = 0;
-        klab_text_clear(&supervisor->refusals);
-    }
-    add_note(&supervisor->refusals, point, KLAB_SKIPPED, reason);
-    if (++supervisor->refusal_count == points_in_problem(&supervisor->schedule, point))
-        klab_text_add(&supervisor->skips, "%s", klab_text_get(&supervisor->refusals));
-}
-
-void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome) {
-    const klab_selection *selection = &supervisor->options->selection;
-    if (outcome->grade >= KLAB_WRONG)
-        klab_supervisor_note_failure(supervisor, point, outcome->grade, outcome->reason);
-    if (outcome->grade != KLAB_SKIPPED)
-        return;
-    /* A specialised variant that declines a size is routine. A lack of memory, or a named point, is not. */
-    if (outcome->lacked_memory || !outcome->has_input || selection->variants.count || selection->blocks.count ||
-        selection->knobs.count)
-        add_note(&supervisor->skips, point, outcome->grade, outcome->reason);
-    else
-        note_refusal(supervisor, point, outcome->reason);
 }

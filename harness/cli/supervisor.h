@@ -36,7 +36,10 @@ typedef struct klab_supervisor {
     klab_text refusals; /* The other skipped points of the problem in hand, in case none of it runs. */
     const char *refused_problem;
     size_t refusal_count;
-    klab_text skips; /* The skipped points that the user would miss. */
+    klab_text skips; /* The skipped points that the user would miss, and others whose checks need a word. */
+    klab_text last_weakness;
+    size_t missing_checks[KLAB_MISSING_KINDS]; /* Points, by bit. */
+    size_t unanswered;                         /* Points whose reference ran out of time. */
 } klab_supervisor;
 
 /* Finds the devices and builds the schedule. Says on standard error when it falls back on the CPU. */
@@ -58,8 +61,17 @@ klab_status klab_supervisor_ask(klab_supervisor *supervisor, const klab_point *p
 /* Call when a point has ended. */
 void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome);
 
-/* Adds a wrong or crashed point to `failures`. */
+/* The part of that which tells of checks that are weak or missing. */
+void klab_supervisor_note_checks(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome);
+
+/* Adds a wrong or crashed point to `failures`. `inputs` is an outcome's `rerun_inputs`, or 0. */
 void klab_supervisor_note_failure(klab_supervisor *supervisor, const klab_point *point, klab_grade grade,
-                                  const char *reason);
+                                  const char *reason, size_t inputs);
+
+/* Appends all that was noted. */
+void klab_supervisor_add_notes(const klab_supervisor *supervisor, klab_text *text);
+
+/* Fails if points went untried because their reference ran out of time. */
+klab_status klab_supervisor_require_answers(const klab_supervisor *supervisor);
 
 #endif

@@ -64,7 +64,8 @@ static klab_status note_failure(tuner *t, klab_entrant *entrant, const klab_outc
     const klab_invocation *invocation = t->supervisor.invocation;
     char *const as_run[] = {invocation->argv[0], "run", NULL};
     t->supervisor.invocation = &(klab_invocation){.argv = as_run, .catalog = invocation->catalog};
-    klab_supervisor_note_failure(&t->supervisor, &entrant->point, outcome->grade, outcome->reason);
+    klab_supervisor_note_failure(&t->supervisor, &entrant->point, outcome->grade, outcome->reason,
+                                 outcome->rerun_inputs);
     t->supervisor.invocation = invocation;
     return klab_ok();
 }
@@ -80,6 +81,8 @@ static klab_status measure(void *context, size_t candidate, klab_stage stage, kl
     KLAB_TRY(klab_supervisor_ask(&t->supervisor, &entrant->point, KLAB_MEASURE_POINT, &reply));
     *look = (klab_look){.time = NAN, .spent = klab_now() - started};
     entrant->grade = outcome->grade;
+    if (stage == KLAB_SCREENING)
+        klab_supervisor_note_checks(&t->supervisor, &entrant->point, outcome);
     if (!klab_has_time(outcome->grade))
         return note_failure(t, entrant, outcome);
     klab_sort(outcome->samples, outcome->sample_count);
@@ -146,7 +149,7 @@ static klab_status command_tune(klab_invocation *invocation, const klab_command_
 
     KLAB_LOCAL_TEXT(text);
     klab_tuning_summary_format(&t.summary, &text);
-    klab_text_add(&text, "%s", klab_text_get(&t.supervisor.failures));
+    klab_supervisor_add_notes(&t.supervisor, &text);
     if (t.unshown)
         klab_text_add(&text, "%zu more candidates of those variants failed too.\n", t.unshown);
     if (t.csv.length && !klab_failed(status)) {
@@ -157,6 +160,7 @@ static klab_status command_tune(klab_invocation *invocation, const klab_command_
     fputs(klab_text_get(&text), stdout);
     invocation->exit_status = t.failures ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
     KLAB_TRY(status);
+    KLAB_TRY(klab_supervisor_require_answers(&t.supervisor));
     if (t.supervisor.done > 0 && !t.has_searched && !t.failures)
         return KLAB_FAIL(KLAB_INVALID, "none of the selected shapes and knobs can run");
     return klab_ok();

@@ -20,7 +20,7 @@ typedef struct klab_job_point {
     bool has_fresh_inputs; /* Each call had a copy of its own. */
     double event_ns;       /* The median of the traced calls. */
     klab_census census;
-    klab_status status; /* Why it cannot run, even alone. */
+    klab_status status; /* Why it cannot run, even alone, or how its result was wrong. */
 } klab_job_point;
 
 typedef struct klab_job {

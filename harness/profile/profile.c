@@ -48,10 +48,11 @@ klab_status klab_profiled_add_kernel(klab_profiled *point, const char *name, kla
 
 /* ---- Outside the profiler ---- */
 
-/* A trace has no warm-up, so twice as many more calls put its median as deep into the burst as the harness's was. */
+/* A trace has no warm-up, so twice as many more calls put its median as deep into the burst as the harness's was. A hot
+ * sample is two calls. */
 static void plan_calls(klab_profiled *point, const klab_reply *reply) {
     const bool is_heavy = point->harness_ns >= HEAVY_NS;
-    const size_t burst = reply->outcome.sample_count + 2 * reply->warm_ups;
+    const size_t burst = 2 * (reply->outcome.sample_count + 2 * reply->warm_ups);
     const size_t most =
         klab_min(is_heavy ? KLAB_MAX_TRACED_CALLS : SHORT_CALLS, MAX_POINT_LAUNCHES / klab_max(reply->launches, 1));
     point->job.calls = klab_max(FEWEST_CALLS, klab_min(burst, most));
@@ -76,7 +77,12 @@ static klab_status measure_point(session *s, const klab_point *point) {
     plan_calls(kept, &reply);
     if (s->settings.profiler->is_trace)
         usleep((useconds_t)(1e6 * kept->job.rest));
-    return klab_supervisor_request(s->supervisor, point, KLAB_MEASURE_POINT, &kept->job.request);
+    if (outcome->flags & KLAB_FLAG_FASTER_ON_REPEATS)
+        kept->job.status =
+            KLAB_FAIL(KLAB_REFUSED, "it is far faster on an input that it has seen, and a profile repeats one input");
+    KLAB_TRY(klab_supervisor_request(s->supervisor, point, KLAB_MEASURE_POINT, &kept->job.request));
+    kept->job.request.barred_stand_ins = s->supervisor->link.barred_stand_ins;
+    return klab_ok();
 }
 
 static klab_status measure_points(session *s) {
@@ -213,11 +219,16 @@ static size_t list_missing(const session *s, klab_text *text) {
     for (const klab_profiled *point = s->points; point < s->points + s->count; point++) {
         if (point->kernel_count > 0)
             continue;
+        missing++;
+        if (point->job.status.code == KLAB_MISMATCH) {
+            const klab_status why = KLAB_FAIL(KLAB_MISMATCH, "under the profiler: %s", point->job.status.message);
+            klab_supervisor_note_failure(s->supervisor, point->point, KLAB_WRONG, why.message, 0);
+            continue;
+        }
         klab_text_add(text, "not profiled: %s\n    ", point->point->name);
         klab_text_add_printable(text,
                                 point->job.has_run ? "the report has no launch of it" : point->job.status.message);
         klab_text_add(text, "\n");
-        missing++;
     }
     return missing;
 }
@@ -242,6 +253,8 @@ static klab_status present(const session *s, klab_text *text) {
         klab_text_add(text, "The points do not fit in memory together, so there are %zu reports.\n", s->reports);
     for (size_t report = 1; report <= s->reports; report++)
         add_file(s, "Report", report, profiler->extension, text);
+    if (s->reports == 0 && s->points->job.status.code != KLAB_NO_MEMORY)
+        return KLAB_FAIL(KLAB_REFUSED, "no point could be profiled");
     if (s->reports == 0)
         return KLAB_FAIL(KLAB_NO_MEMORY, "no point fits in memory under the profiler; choose a smaller problem");
     if (missing_count == s->count)

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "harness/timing/sampler.h"
+#include "harness/check/answer.h"
+#include "harness/check/sample.h"
 
 static const double COPIES_SHARE = 0.25;
 
@@ -14,12 +15,15 @@ klab_status klab_trial_build_for(klab_trial *trial, klab_rig *rig, const klab_ca
                                  const klab_request *request) {
     if (request->entry >= catalog->count || request->variant >= catalog->entries[request->entry].variant_count)
         return KLAB_FAIL(KLAB_INVALID, "this executable was rebuilt while it ran; run it again");
-    KLAB_TRY(klab_trial_open(trial, rig, &catalog->entries[request->entry], request->params));
-    return klab_trial_build(trial, false);
+    KLAB_TRY(klab_trial_open(trial, rig, &catalog->entries[request->entry], request->params,
+                             (klab_trial_settings){.seed = request->seed,
+                                                   .barred_stand_ins = request->barred_stand_ins,
+                                                   .one_input = true}));
+    return klab_trial_build(trial);
 }
 
-klab_status klab_attempt_open_for(klab_attempt *attempt, klab_trial *trial, const klab_request *request) {
-    return klab_attempt_open(attempt, trial, &trial->problem.entry->variants[request->variant], request->block,
+klab_status klab_attempt_plan_for(klab_attempt *attempt, klab_trial *trial, const klab_request *request) {
+    return klab_attempt_plan(attempt, trial, &trial->problem.entry->variants[request->variant], request->block,
                              request->knobs);
 }
 
@@ -30,35 +34,38 @@ static bool needs_restore(const klab_trial *trial, const klab_request *request) 
     return trial->problem.entry->variants[request->variant].pack;
 }
 
-static void close_copy(klab_staged_copy *copy) {
+static void close_copy(const klab_staged *staged, klab_staged_copy *copy) {
     klab_attempt_close(&copy->attempt);
     for (size_t i = 0; i < KLAB_MAX_BUFFERS; i++)
-        klab_guarded_close(&copy->own[i], copy->view.rig);
+        klab_guarded_close(&copy->own[i], staged->trial->rig);
     free(copy);
 }
 
 /* The first call loads the modules, which no gate may hold up. The second finds out whether the gate holds. */
-static klab_status warm(const klab_attempt *attempt, bool *gated) {
-    double ns = 0;
-    KLAB_TRY(klab_attempt_restore(attempt));
-    KLAB_TRY(klab_sample_bare(attempt, &(bool){false}, &ns));
-    KLAB_TRY(klab_attempt_restore(attempt));
-    KLAB_TRY(klab_sample_bare(attempt, gated, &ns));
-    KLAB_TRY(klab_attempt_restore(attempt));
-    return attempt->trial->rig->calls->wait_all(attempt->trial->rig);
+static klab_status warm(klab_attempt *attempt) {
+    for (int call = 0; call < 2; call++) {
+        KLAB_TRY(klab_sample_prepare_bare(attempt));
+        KLAB_TRY(klab_sample_bare(attempt));
+    }
+    return klab_sample_prepare_bare(attempt);
 }
 
 static klab_status open_copy(const klab_staged *staged, klab_staged_copy *copy) {
-    klab_trial *view = &copy->view;
-    *view = *staged->trial;
-    for (size_t i = 0; i < view->layout.count && staged->needs_restore; i++) {
-        if (view->layout.buffers[i].role == KLAB_IN)
+    klab_trial *trial = staged->trial;
+    klab_attempt *attempt = &copy->attempt;
+    const bool takes_trials_buffers = staged->owns_trial && staged->copy_count == 0;
+    KLAB_TRY(klab_attempt_plan_for(attempt, trial, &staged->point->request));
+    for (size_t i = 0; i < trial->layout.count && !takes_trials_buffers; i++) {
+        if (trial->layout.buffers[i].role == KLAB_IN)
             continue;
-        KLAB_TRY(klab_guarded_open(&copy->own[i], view->rig, view->buffers[i].type, view->buffers[i].bytes, i));
-        view->buffers[i] = copy->own[i];
+        KLAB_TRY(klab_guarded_open(&copy->own[i], trial->rig, trial->buffers[i].type, trial->buffers[i].bytes, i));
+        attempt->slots[i] = &copy->own[i];
     }
-    KLAB_TRY(klab_attempt_open_for(&copy->attempt, view, &staged->point->request));
-    return warm(&copy->attempt, &staged->point->gated);
+    KLAB_TRY(klab_attempt_open(attempt, trial->inputs));
+    attempt->gated = staged->point->gated;
+    KLAB_TRY(warm(attempt));
+    staged->point->gated = attempt->gated;
+    return klab_ok();
 }
 
 static klab_status add_copy(klab_staged *staged) {
@@ -67,7 +74,7 @@ static klab_status add_copy(klab_staged *staged) {
         return KLAB_OUT_OF_MEMORY;
     const klab_status status = open_copy(staged, copy);
     if (klab_failed(status))
-        close_copy(copy);
+        close_copy(staged, copy);
     else
         staged->copies[staged->copy_count++] = copy;
     return status;
@@ -75,7 +82,7 @@ static klab_status add_copy(klab_staged *staged) {
 
 static void close_staged(klab_staged *staged) {
     for (size_t i = 0; i < staged->copy_count; i++)
-        close_copy(staged->copies[i]);
+        close_copy(staged, staged->copies[i]);
     if (staged->owns_trial) {
         klab_trial_close(staged->trial);
         free(staged->trial);
@@ -110,8 +117,9 @@ klab_status klab_stage_add(klab_stage *stage, klab_job_point *point) {
 
 static double copy_bytes(const klab_staged_copy *copy) {
     double bytes = (double)copy->attempt.scratch.bytes;
-    for (size_t i = 0; i < KLAB_MAX_BUFFERS; i++)
-        bytes += (double)copy->own[i].bytes;
+    const klab_layout *layout = &copy->attempt.trial->layout;
+    for (size_t i = 0; i < layout->count; i++)
+        bytes += layout->buffers[i].role == KLAB_IN ? 0 : (double)klab_buffer_bytes(&layout->buffers[i]);
     return bytes;
 }
 

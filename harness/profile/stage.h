@@ -1,7 +1,8 @@
 /* The stage: points set up side by side and warmed, so that a trace can hold their calls and nothing else.
  *
- * A trace has no room for the restore that precedes each of the harness's samples. A point that needs one, for an
- * `inout` buffer or a `pack`, gets a copy for each call instead, whose own buffers are restored beforehand. */
+ * A trace has no room for the work around each of the harness's samples. So every point has outputs of its own, which
+ * are poisoned before the trace and compared after it. A point whose calls each need a restore, for an `inout` buffer
+ * or a `pack`, gets such a copy for each call. */
 #ifndef KLAB_HARNESS_STAGE_H
 #define KLAB_HARNESS_STAGE_H
 
@@ -11,8 +12,7 @@
 enum { KLAB_MAX_COPIES = 15 };
 
 typedef struct klab_staged_copy {
-    klab_trial view; /* Borrows all from the problem's trial, but for the buffers in `own`. */
-    klab_guarded own[KLAB_MAX_BUFFERS];
+    klab_guarded own[KLAB_MAX_BUFFERS]; /* In place of the trial's. */
     klab_attempt attempt;
 } klab_staged_copy;
 
@@ -43,10 +43,10 @@ void klab_stage_close(klab_stage *stage);
 /* Whether two requests are for one problem. */
 bool klab_same_problem(const klab_request *a, const klab_request *b);
 
-/* The problem's inputs and buffers, without an answer: the point has been checked already. Close it if this fails. */
+/* The problem with its first input alone. Close it if this fails. */
 klab_status klab_trial_build_for(klab_trial *trial, klab_rig *rig, const klab_catalog *catalog,
                                  const klab_request *request);
 
-klab_status klab_attempt_open_for(klab_attempt *attempt, klab_trial *trial, const klab_request *request);
+klab_status klab_attempt_plan_for(klab_attempt *attempt, klab_trial *trial, const klab_request *request);
 
 #endif

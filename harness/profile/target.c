@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/device/planning.h"
+#include "harness/check/sample.h"
 #include "harness/profile/stage.h"
-#include "harness/timing/sampler.h"
 
 enum { PROFILER_BYTES = 256 << 20 }; /* Kept free for the profiler's own buffers. */
 
@@ -48,11 +47,18 @@ static klab_status capture(const target *t, bool on) {
 }
 
 /* One call, awaited, in a range named for its point. */
-static klab_status measured_call(const klab_attempt *attempt, klab_job_point *point, double *ns) {
+static klab_status measured_call(klab_attempt *attempt, klab_job_point *point) {
+    attempt->gated = point->gated;
     klab_range_push(point->request.name);
-    const klab_status status = klab_sample_bare(attempt, &point->gated, ns);
+    const klab_status status = klab_sample_bare(attempt);
     klab_range_pop();
+    point->gated = attempt->gated;
     return status;
+}
+
+/* These cost only the point. */
+static bool is_answer(klab_status status) {
+    return status.code == KLAB_NO_MEMORY || status.code == KLAB_MISMATCH;
 }
 
 /* ---- A trace ---- */
@@ -64,15 +70,25 @@ static klab_status trace_point(const klab_staged *staged) {
     point->has_fresh_inputs = staged->needs_restore;
     point->calls = staged->needs_restore ? staged->copy_count : point->calls;
     klab_range_push(staged->trial->problem.entry->spec.name);
-    for (size_t i = 0; i < point->calls && !klab_failed(status); i++)
-        status = measured_call(&staged->copies[i % staged->copy_count]->attempt, point, &times[i]);
+    for (size_t i = 0; i < point->calls && !klab_failed(status); i++) {
+        klab_attempt *attempt = &staged->copies[i % staged->copy_count]->attempt;
+        status = measured_call(attempt, point);
+        times[i] = attempt->last_ns;
+    }
     klab_range_pop();
     KLAB_TRY(status);
     klab_sort(times, point->calls);
     point->event_ns = klab_quantile(times, point->calls, 0.5);
-    point->has_run = true;
     usleep((useconds_t)(1e6 * point->rest));
     return klab_ok();
+}
+
+static klab_status check_traced(const klab_staged *staged) {
+    klab_job_point *point = staged->point;
+    for (size_t i = 0; i < staged->copy_count && !klab_failed(point->status); i++)
+        point->status = klab_sample_check_bare(&staged->copies[i]->attempt);
+    point->has_run = !klab_failed(point->status);
+    return is_answer(point->status) ? klab_ok() : point->status;
 }
 
 /* Stops at the first point that does not fit beside the others. */
@@ -107,7 +123,12 @@ static klab_status trace_points(target *t) {
         KLAB_TRY(trace_point(&stage.points[i]));
     }
     alarm(0); /* The profiler may write its report before it returns. */
-    return capture(t, false);
+    KLAB_TRY(capture(t, false));
+    for (size_t i = 0; i < stage.count; i++) {
+        KLAB_TRY(begin(t, "checking", stage.points[i].point->request.name));
+        KLAB_TRY(check_traced(&stage.points[i]));
+    }
+    return klab_ok();
 }
 
 /* ---- Counters ---- */
@@ -122,15 +143,16 @@ static klab_status open_on_own_stream(target *t, size_t index, klab_attempt *att
     KLAB_TRY(klab_stream_open(rig->device.backend, &t->streams[index]));
     if (rig->calls->name_stream)
         rig->calls->name_stream(t->streams[index], name);
+    KLAB_TRY(klab_attempt_plan_for(attempt, &t->trial, &t->job->points[index].request));
     rig->stream = t->streams[index];
-    const klab_status status = klab_attempt_open_for(attempt, &t->trial, &t->job->points[index].request);
+    const klab_status status = klab_attempt_open(attempt, t->trial.inputs);
     rig->stream = usual;
     KLAB_TRY(status);
 
     attempt->call.stream = usual;
-    KLAB_TRY(klab_attempt_restore(attempt));
+    KLAB_TRY(klab_sample_prepare_bare(attempt));
     attempt->call.stream = t->streams[index];
-    return rig->calls->wait_all(rig);
+    return klab_ok();
 }
 
 /* It needs no warm-up: the profiler replays each launch, from the same memory and cache. */
@@ -141,15 +163,15 @@ static klab_status count_point(target *t, size_t index) {
         KLAB_TRY(klab_trial_build_for(&t->trial, &t->rig, t->catalog, &point->request));
     }
     KLAB_SCOPED(klab_attempt_close) klab_attempt attempt = {0};
-    double ns = 0;
     KLAB_TRY(open_on_own_stream(t, index, &attempt));
     point->gated = false; /* The profiler runs each kernel inside its launch. */
     KLAB_TRY(capture(t, true));
     klab_range_push(t->trial.problem.entry->spec.name);
-    const klab_status status = measured_call(&attempt, point, &ns);
+    const klab_status status = measured_call(&attempt, point);
     klab_range_pop();
     KLAB_TRY(capture(t, false));
     KLAB_TRY(status);
+    KLAB_TRY(klab_sample_check_bare(&attempt));
     if (t->job->wants_census && t->rig.calls->census)
         t->rig.calls->census(&attempt.call, &point->census);
     point->has_run = true;
@@ -163,7 +185,7 @@ static klab_status count_points(target *t) {
     for (size_t i = 0; i < t->job->count; i++) {
         KLAB_TRY(begin(t, "profiling", t->job->points[i].request.name));
         t->job->points[i].status = count_point(t, i);
-        if (t->job->points[i].status.code != KLAB_NO_MEMORY)
+        if (!is_answer(t->job->points[i].status))
             KLAB_TRY(t->job->points[i].status);
     }
     return klab_ok();

@@ -24,14 +24,29 @@ enum {
     KLAB_FLAG_PROFILED = 1 << 4,
     KLAB_FLAG_SELF_CHECKED = 1 << 5,
     KLAB_FLAG_OVER_LIMIT = 1 << 6,
+    KLAB_FLAG_FASTER_ON_REPEATS = 1 << 7,
+};
+
+/* Bits of the `missing_checks` column. */
+enum {
+    KLAB_MISSING_ANSWER = 1 << 0,
+    KLAB_MISSING_FULL_LENGTH = 1 << 1,
+    KLAB_MISSING_INPUTS = 1 << 2,
+    KLAB_MISSING_NEW_INPUTS = 1 << 3,
+    KLAB_MISSING_GUARD_PAGES = 1 << 4,
+    KLAB_MISSING_KINDS = 5
 };
 
 typedef struct klab_outcome {
     klab_grade grade;
-    unsigned flags;
-    char reason[512], chosen[192], checked_by[96];
+    unsigned flags, missing_checks;
+    char reason[512], chosen[192], checked_by[96], tolerances[2048];
 
-    bool lacked_memory, has_input;
+    bool lacked_memory, lacked_answer; /* Why it was skipped. */
+    bool is_too_loose;                 /* Why it is unchecked. */
+    bool has_input;
+    size_t inputs;       /* On which it was checked. */
+    size_t rerun_inputs; /* After a failure, the count of the seed's inputs that takes in the one at fault. */
     uint64_t input_hash;
     double scale, items, bytes, flops, ratio;
     bool is_mostly_read, is_fp64;

@@ -9,7 +9,7 @@ const char KLAB_RESULTS_HEADER[] = "case,variant,backend,params,block,knobs,cach
                                    "size,items,bytes,flops,items_per_s,limit_pct,limit_by,"
                                    "error,tolerance,checked_by,ratio,"
                                    "registers,shared_bytes,local_bytes,occupancy_pct,occupancy_limiter,"
-                                   "device,commit,date,item,series\r\n";
+                                   "device,commit,date,item,series,tolerances,inputs,missing_checks\r\n";
 const char KLAB_SAMPLES_HEADER[] = "point,repetition,samples_ns\r\n";
 
 enum { COUNT_DIGITS = 17, TIME_DIGITS = 15, RATE_DIGITS = 6, ROUGH_DIGITS = 4 };
@@ -87,6 +87,7 @@ klab_status klab_record_add(klab_record *record, const klab_point *point, const 
     if (is_first || outcome->grade > record->outcome->grade)
         *record->outcome = *outcome;
     record->outcome->flags |= outcome->flags;
+    record->outcome->missing_checks |= outcome->missing_checks;
     record->outcome->error = fmax(record->outcome->error, outcome->error);
     record->clock_sum += outcome->sm_clock_mhz;
     if (klab_has_time(outcome->grade) && outcome->sample_count > 0)
@@ -115,18 +116,28 @@ double klab_record_median_ns(const klab_record *record) {
     return quantile_ns(record, 0.5);
 }
 
-void klab_add_flag_names(klab_text *text, unsigned flags) {
-    static const char *const NAMES[] = {"not-converged", "ungated",      "throttled", "shared-gpu",
-                                        "profiled",      "self-checked", "over-limit"};
+static void add_names(klab_text *text, unsigned bits, const char *const *names) {
     const size_t start = text->length;
-    for (size_t bit = 0; bit < KLAB_LENGTH(NAMES); bit++)
-        if (flags >> bit & 1)
-            klab_text_add(text, "%s%s", text->length > start ? " " : "", NAMES[bit]);
+    for (; bits; bits >>= 1, names++)
+        if (bits & 1)
+            klab_text_add(text, "%s%s", text->length > start ? " " : "", *names);
 }
 
-static void add_flags(klab_text *row, unsigned flags) {
+void klab_add_flag_names(klab_text *text, unsigned flags) {
+    static const char *const NAMES[] = {"not-converged", "ungated",      "throttled",  "shared-gpu",
+                                        "profiled",      "self-checked", "over-limit", "faster-on-repeats"};
+    add_names(text, flags, NAMES);
+}
+
+void klab_add_missing_checks(klab_text *text, unsigned missing) {
+    static const char *const NAMES[KLAB_MISSING_KINDS] = {"answer", "full-length", "changing-inputs", "new-inputs",
+                                                          "guard-pages"};
+    add_names(text, missing, NAMES);
+}
+
+static void add_names_cell(klab_text *row, void (*add)(klab_text *, unsigned), unsigned bits) {
     KLAB_LOCAL_TEXT(names);
-    klab_add_flag_names(&names, flags);
+    add(&names, bits);
     klab_csv_text(row, klab_text_get(&names));
 }
 
@@ -156,7 +167,8 @@ static void add_timing(const klab_record *record, klab_limit limit, klab_text *r
     klab_csv_number(row, quantile_ns(record, 0.75), TIME_DIGITS);
     klab_csv_number(row, timed ? round(outcome->setup_ns) : NAN, TIME_DIGITS);
     klab_csv_number(row, timed ? round(record->clock_sum / record->repetitions) : NAN, TIME_DIGITS);
-    add_flags(row, timed ? outcome->flags | (share > 100 ? KLAB_FLAG_OVER_LIMIT : 0)
+    add_names_cell(row, klab_add_flag_names,
+                   timed ? outcome->flags | (share > 100 ? KLAB_FLAG_OVER_LIMIT : 0)
                          : outcome->flags & KLAB_FLAG_SELF_CHECKED);
 
     klab_csv_number(row, outcome->scale, COUNT_DIGITS);
@@ -186,9 +198,11 @@ void klab_record_row(const klab_record *record, const klab_point *point, const k
     klab_csv_number(row, outcome->resources.occupancy_pct, RATE_DIGITS);
     klab_csv_text(row, outcome->resources.limiter);
 
-    const char *const texts[] = {provenance.device, provenance.commit, provenance.date, entry->spec.item,
-                                 point->problem.series};
+    const char *const texts[] = {provenance.device, provenance.commit,     provenance.date,
+                                 entry->spec.item,  point->problem.series, outcome->tolerances};
     for (size_t i = 0; i < KLAB_LENGTH(texts); i++)
         klab_csv_text(row, texts[i]);
+    klab_csv_number(row, outcome->inputs ? (double)outcome->inputs : NAN, COUNT_DIGITS);
+    add_names_cell(row, klab_add_missing_checks, klab_has_time(outcome->grade) ? outcome->missing_checks : 0);
     klab_csv_end_row(row);
 }

@@ -36,8 +36,9 @@ typedef struct klab_provenance {
 void klab_record_row(const klab_record *record, const klab_point *point, const klab_ceilings *ceilings,
                      klab_provenance provenance, klab_text *row);
 
-/* As in the `flags` column. */
+/* As in the `flags` and `missing_checks` columns. */
 void klab_add_flag_names(klab_text *text, unsigned flags);
+void klab_add_missing_checks(klab_text *text, unsigned missing);
 
 /* As in the `status` column. */
 const char *klab_grade_name(klab_grade grade);

@@ -28,9 +28,9 @@ static void pick_gpu(klab_placement *placement, const klab_invocation *invocatio
     const klab_launcher *launcher = &placement->launcher;
     if (selection->device_given || selection->backends == KLAB_CPU)
         return;
-    klab_link link = {.argv = invocation->argv,
-                      .timeout = placement->options.timeout,
-                      .interrupt = invocation->interrupt,
+    klab_link link = {.process = {.argv = invocation->argv,
+                                  .timeout = placement->options.timeout,
+                                  .interrupt = invocation->interrupt},
                       .in_process = placement->options.in_process,
                       .local.catalog = invocation->catalog};
     int visible = 0;

@@ -2,7 +2,8 @@
 #ifndef KLAB_HARNESS_RIG_H
 #define KLAB_HARNESS_RIG_H
 
-#include "harness/check/elements.h"
+#include "harness/check/pages.h"
+#include "harness/check/regions.h"
 
 /* Of a planned launch. NaN where it is not known. */
 typedef struct klab_resources {
@@ -48,16 +49,25 @@ typedef struct klab_rig_calls {
     /* Enqueues the eviction of everything from the cache. */
     klab_status (*flush)(klab_rig *rig);
 
-    /* `start` and `stop` enqueue; `elapsed` waits for the stop. */
+    /* `start` and `stop` enqueue; `elapsed` waits for the stop, and for no other stream. */
     klab_status (*start)(klab_rig *rig);
     klab_status (*stop)(klab_rig *rig);
     klab_status (*elapsed)(klab_rig *rig, double *ns);
 
-    /* In the order of the rig's stream. */
-    klab_status (*compare)(klab_rig *rig, const klab_comparison *comparison, klab_difference *difference);
+    /* Both enqueue at most KLAB_MAX_REGIONS. `differences` waits for the last `compare`, and gives what it found. */
+    klab_status (*write)(klab_rig *rig, const klab_write *writes, size_t count);
+    klab_status (*compare)(klab_rig *rig, const klab_comparison *comparisons, size_t count);
+    klab_status (*differences)(klab_rig *rig, klab_difference *differences, size_t count);
+
+    /* At least so many bytes, between unmapped addresses. Close them even if this fails. */
+    klab_status (*pages_open)(const klab_rig *rig, size_t bytes, klab_pages *pages);
+    void (*pages_close)(klab_pages *pages);
 
     /* Waits for every stream. */
     klab_status (*wait_all)(klab_rig *rig);
+
+    /* Makes the branch predictors forget what they have learnt. NULL on a GPU, which has none. */
+    void (*forget_branches)(void);
 
     /* The rest are NULL on the CPU. */
 

@@ -1,18 +1,19 @@
 /* The rig on the CPU: the monotonic clock, and a sweep through memory to empty the caches. */
-#include <limits.h>
 #include <stdlib.h>
 
 #include "base/io/clock.h"
+#include "base/io/order.h"
 #include "base/io/text.h"
 #include "harness/timing/rig.h"
 
-enum { LINE_WORDS = 8, PIECE = 1 << 14 };
+enum { LINE_WORDS = 8 };
 
 typedef struct cpu_state {
     uint64_t *sweep;
     size_t sweep_words;
     volatile uint64_t sink;
     double started, stopped;
+    klab_difference differences[KLAB_MAX_REGIONS];
 } cpu_state;
 
 static klab_status cpu_open(klab_rig *rig) {
@@ -46,6 +47,20 @@ static klab_status cpu_flush(klab_rig *rig) {
     return klab_ok();
 }
 
+/* Sorting random values takes some 200,000 branches that nothing can predict, which push out all others. */
+static void cpu_forget_branches(void) {
+    static uint64_t seed;
+    seed++;
+#pragma omp parallel
+    {
+        double values[1024];
+        for (uint64_t round = 0; round < 20; round++) {
+            klab_fill_uniform(KLAB_F64, values, KLAB_LENGTH(values), 0, 1, klab_random(seed, round));
+            klab_sort(values, KLAB_LENGTH(values));
+        }
+    }
+}
+
 static klab_status cpu_start(klab_rig *rig) {
     ((cpu_state *)rig->state)->started = klab_now();
     return klab_ok();
@@ -62,40 +77,27 @@ static klab_status cpu_elapsed(klab_rig *rig, double *ns) {
     return klab_ok();
 }
 
-KLAB_INLINE klab_difference compare_piece(klab_comparison c, size_t begin, size_t end) {
-    klab_difference found = {.first = ULLONG_MAX};
-    const size_t width = klab_type_width(c.type);
-    if (!klab_type_is_float(c.type) &&
-        memcmp((const char *)c.got + begin * width, (const char *)c.want + begin * width, (end - begin) * width) == 0)
-        return found;
-    for (size_t i = begin; i < end; i++) {
-        const double error = klab_element_error(c.type, c.tolerance, klab_element_bits(c.type, c.got, i),
-                                                klab_element_bits(c.type, c.want, i));
-        found.worst = error > found.worst ? error : found.worst;
-        if (error > klab_tolerance_bound(c.tolerance) && found.mismatches++ == 0)
-            found.first = i;
-    }
-    return found;
+static klab_status cpu_write(klab_rig *rig, const klab_write *writes, size_t count) {
+    (void)rig;
+    for (size_t i = 0; i < count; i++)
+        KLAB_TRY(klab_cpu_write(writes[i]));
+    return klab_ok();
 }
 
-static klab_status cpu_compare(klab_rig *rig, const klab_comparison *comparison, klab_difference *difference) {
-    (void)rig;
-    const klab_comparison c = *comparison;
-    const klab_comparison doubles = {KLAB_F64, c.tolerance, c.got, c.want, c.count}; /* Compiles to its own loop. */
-    unsigned long long mismatches = 0;
-    unsigned long long first = ULLONG_MAX;
-    double worst = 0;
-#pragma omp parallel for reduction(+ : mismatches) reduction(min : first) reduction(max : worst) if (c.count > PIECE)
-    for (size_t begin = 0; begin < c.count; begin += PIECE) {
-        const size_t end = klab_min(begin + PIECE, c.count);
-        const klab_difference piece =
-            c.type == KLAB_F64 ? compare_piece(doubles, begin, end) : compare_piece(c, begin, end);
-        mismatches += piece.mismatches;
-        first = klab_min(first, piece.first);
-        worst = fmax(worst, piece.worst);
-    }
-    *difference = (klab_difference){mismatches, first, worst};
+static klab_status cpu_compare(klab_rig *rig, const klab_comparison *comparisons, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        ((cpu_state *)rig->state)->differences[i] = klab_cpu_compare(comparisons[i]);
     return klab_ok();
+}
+
+static klab_status cpu_differences(klab_rig *rig, klab_difference *differences, size_t count) {
+    memcpy(differences, ((cpu_state *)rig->state)->differences, count * sizeof *differences);
+    return klab_ok();
+}
+
+static klab_status cpu_pages_open(const klab_rig *rig, size_t bytes, klab_pages *pages) {
+    (void)rig;
+    return klab_cpu_pages_open(bytes, pages);
 }
 
 static klab_status cpu_wait_all(klab_rig *rig) {
@@ -110,6 +112,11 @@ const klab_rig_calls klab_cpu_rig = {
     .start = cpu_start,
     .stop = cpu_stop,
     .elapsed = cpu_elapsed,
+    .write = cpu_write,
     .compare = cpu_compare,
+    .differences = cpu_differences,
+    .pages_open = cpu_pages_open,
+    .pages_close = klab_cpu_pages_close,
     .wait_all = cpu_wait_all,
+    .forget_branches = cpu_forget_branches,
 };

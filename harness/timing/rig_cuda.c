@@ -8,7 +8,6 @@
 #include "base/device/gate.h"
 #include "base/io/clock.h"
 #include "base/io/text.h"
-#include "harness/check/compare_cuda.h"
 #include "harness/timing/census.h"
 #include "harness/timing/nvml.h"
 #include "harness/timing/occupancy.h"
@@ -16,7 +15,8 @@
 typedef struct cuda_state {
     cudaEvent_t start, stop;
     klab_gate *gate;
-    void *flush_buffer, *totals;
+    void *flush_buffer;
+    void *totals, *pinned_totals; /* A klab_difference for each region. */
     size_t flush_bytes;
     klab_nvml nvml;
 } cuda_state;
@@ -44,7 +44,9 @@ static klab_status cuda_open(klab_rig *rig) {
     state->gate = gate;
     state->flush_bytes = 2 * rig->device.cache_bytes; /* Replacement is not strictly by age, so once is not enough. */
     KLAB_TRY(klab_alloc(KLAB_CUDA, state->flush_bytes, &state->flush_buffer));
-    KLAB_TRY(klab_alloc(KLAB_CUDA, sizeof(klab_difference), &state->totals));
+    KLAB_TRY(klab_alloc(KLAB_CUDA, KLAB_MAX_REGIONS * sizeof(klab_difference), &state->totals));
+    KLAB_TRY(klab_host_alloc(KLAB_CUDA, KLAB_MAX_REGIONS * sizeof(klab_difference), &state->pinned_totals));
+    KLAB_TRY(klab_fill(KLAB_CUDA, state->totals, 0, KLAB_MAX_REGIONS * sizeof(klab_difference), rig->stream));
     return name_driver(rig, state);
 }
 
@@ -59,6 +61,7 @@ static void cuda_close(klab_rig *rig) {
     cudaFreeHost(state->gate);
     klab_free(KLAB_CUDA, state->flush_buffer);
     klab_free(KLAB_CUDA, state->totals);
+    klab_host_free(KLAB_CUDA, state->pinned_totals);
     klab_nvml_close(&state->nvml);
     free(state);
 }
@@ -86,14 +89,34 @@ static klab_status cuda_wait_all(klab_rig *rig) {
 static klab_status cuda_elapsed(klab_rig *rig, double *ns) {
     const cuda_state *state = rig->state;
     float milliseconds = 0;
-    KLAB_TRY(cuda_wait_all(rig));
+    KLAB_TRY_CUDA(cudaEventSynchronize(state->stop), "running");
     KLAB_TRY_CUDA(cudaEventElapsedTime(&milliseconds, state->start, state->stop), "reading the timer");
     *ns = fmax(1, round(1e6 * milliseconds));
     return klab_ok();
 }
 
-static klab_status cuda_compare(klab_rig *rig, const klab_comparison *comparison, klab_difference *difference) {
-    return klab_cuda_compare(comparison, ((cuda_state *)rig->state)->totals, difference, rig->stream);
+static klab_status cuda_write(klab_rig *rig, const klab_write *writes, size_t count) {
+    return klab_cuda_write(&rig->device, writes, count, rig->stream);
+}
+
+/* The totals are zeroed afterwards, so that nothing comes between a call and its comparison. */
+static klab_status cuda_compare(klab_rig *rig, const klab_comparison *comparisons, size_t count) {
+    const cuda_state *state = rig->state;
+    KLAB_TRY(klab_cuda_compare(&rig->device, comparisons, count, state->totals, rig->stream));
+    KLAB_TRY(klab_copy(KLAB_CUDA, state->pinned_totals, state->totals, count * sizeof(klab_difference), rig->stream));
+    return klab_fill(KLAB_CUDA, state->totals, 0, count * sizeof(klab_difference), rig->stream);
+}
+
+static klab_status cuda_differences(klab_rig *rig, klab_difference *differences, size_t count) {
+    KLAB_TRY(klab_stream_wait(KLAB_CUDA, rig->stream));
+    memcpy(differences, ((cuda_state *)rig->state)->pinned_totals, count * sizeof *differences);
+    for (size_t i = 0; i < count; i++)
+        differences[i].first = ~differences[i].first;
+    return klab_ok();
+}
+
+static klab_status cuda_pages_open(const klab_rig *rig, size_t bytes, klab_pages *pages) {
+    return klab_cuda_pages_open(rig->device.index, bytes, pages);
 }
 
 static klab_status cuda_gate_close(klab_rig *rig) {
@@ -151,7 +174,11 @@ const klab_rig_calls klab_cuda_rig = {
     .start = cuda_start,
     .stop = cuda_stop,
     .elapsed = cuda_elapsed,
+    .write = cuda_write,
     .compare = cuda_compare,
+    .differences = cuda_differences,
+    .pages_open = cuda_pages_open,
+    .pages_close = klab_cuda_pages_close,
     .wait_all = cuda_wait_all,
     .gate_close = cuda_gate_close,
     .gate_open = cuda_gate_open,

@@ -1,84 +1,44 @@
 #include "harness/timing/sampler.h"
 
-#include <stdlib.h>
-
-#include "base/device/planning.h"
 #include "base/io/clock.h"
+#include "harness/check/answer.h"
+#include "harness/check/phase.h"
+#include "harness/timing/new_inputs.h"
 
-enum { MAX_GATED_LAUNCHES = 256 }; /* A stream holds about 1000 before the host blocks; copies count too. */
+_Static_assert((int)KLAB_MAX_INPUTS <= (int)KLAB_MAX_TURNS, "a series holds every input's samples");
 
 static const double CONDITIONS_PERIOD = 0.05; /* NVML is slow, and its figures change no faster than this. */
 
 typedef struct sampler {
-    const klab_attempt *attempt;
-    klab_rig *rig;
-    bool hot, gated;
+    klab_attempt *attempt;
+    klab_cache cache;
+    klab_budget budget;
+    size_t turns; /* How many of the trial's inputs take turns. */
+    bool on_new_inputs;
     size_t warm_ups;
     klab_outcome *outcome;
     double last_conditions, clock_sum, clock_count;
 } sampler;
 
-/* Profilers serialise launches, which a gate would deadlock. They announce themselves to CUDA in the environment. */
-bool klab_is_profiled(void) {
-    static const char *const SIGNS[] = {"CUDA_INJECTION64_PATH", "NSYS_PROFILING_SESSION_ID",
-                                        "NV_NSIGHT_INJECTION_PORT_BASE", "NV_SANITIZER_INJECTION_PORT_BASE"};
-    for (size_t i = 0; i < KLAB_LENGTH(SIGNS); i++)
-        if (getenv(SIGNS[i]))
-            return true;
-    return false;
-}
-
-bool klab_can_gate(const klab_attempt *attempt) {
-    return attempt->trial->rig->calls->gate_close && !attempt->call.variant->synchronises &&
-           klab_plan_launches(&attempt->plan) <= MAX_GATED_LAUNCHES && !klab_is_profiled();
-}
-
-static klab_status timed_run(const sampler *s) {
-    KLAB_TRY(s->rig->calls->start(s->rig));
-    KLAB_TRY(klab_call_run(&s->attempt->call));
-    return s->rig->calls->stop(s->rig);
-}
-
-static klab_status time_call(const sampler *s, klab_status (*close_gate)(klab_rig *rig), double *ns) {
-    const klab_rig_calls *calls = s->rig->calls;
-    KLAB_TRY(s->gated ? close_gate(s->rig) : calls->wait_all(s->rig));
-    const klab_status status = timed_run(s);
-    if (s->gated)
-        calls->gate_open(s->rig);
-    KLAB_TRY(status);
-    return calls->elapsed(s->rig, ns);
-}
-
-static klab_status take_sample(const sampler *s, double *ns) {
-    KLAB_TRY(klab_attempt_restore(s->attempt));
-    if (!s->hot)
-        KLAB_TRY(s->rig->calls->flush(s->rig));
-    return time_call(s, s->rig->calls->gate_close, ns);
-}
-
-static bool gate_gave_up(sampler *s) {
-    if (!s->gated || !s->rig->calls->gate_timed_out(s->rig))
-        return false;
-    s->gated = false;
-    return true;
-}
-
-klab_status klab_sample_bare(const klab_attempt *attempt, bool *gated, double *ns) {
-    klab_rig *rig = attempt->trial->rig;
-    sampler s = {.attempt = attempt, .rig = rig, .gated = *gated && rig->calls->gate_close_unseen};
-    KLAB_TRY(time_call(&s, rig->calls->gate_close_unseen, ns));
-    gate_gave_up(&s);
-    *gated = s.gated;
+/* Gated and ungated samples measure different things, so a phase starts again if the gate gives way. */
+static klab_status take_sample(const sampler *s, size_t turn, double *ns, bool *must_restart) {
+    klab_attempt *attempt = s->attempt;
+    const bool was_gated = attempt->gated;
+    KLAB_TRY(s->on_new_inputs ? klab_sample_new_input(attempt, s->cache)
+                              : klab_sample_take(attempt, &attempt->trial->inputs[turn], s->cache));
+    *ns = attempt->last_ns;
+    *must_restart = was_gated && !attempt->gated;
     return klab_ok();
 }
 
-static klab_status warm_up(sampler *s, klab_budget budget) {
+static klab_status warm_up(sampler *s) {
     double samples[KLAB_MAX_SAMPLES];
     size_t count = 0;
-    for (const double started = klab_now(); !klab_is_warm(samples, count, klab_now() - started, budget);) {
+    for (const double started = klab_now(); !klab_is_warm(samples, count, klab_now() - started, s->budget);) {
+        bool must_restart = false;
         count = klab_min(count, KLAB_MAX_SAMPLES - 1);
-        KLAB_TRY(take_sample(s, &samples[count]));
-        count = gate_gave_up(s) ? 0 : count + 1;
+        KLAB_TRY(take_sample(s, 0, &samples[count], &must_restart));
+        count = must_restart ? 0 : count + 1;
     }
     s->warm_ups = count;
     return klab_ok();
@@ -86,9 +46,10 @@ static klab_status warm_up(sampler *s, klab_budget budget) {
 
 /* A throttled sample is flagged and kept: dropping such samples can leave none. */
 static void note_conditions(sampler *s) {
-    if (!s->rig->calls->conditions)
+    const klab_rig *rig = s->attempt->trial->rig;
+    if (!rig->calls->conditions)
         return;
-    const klab_conditions conditions = s->rig->calls->conditions(s->rig);
+    const klab_conditions conditions = rig->calls->conditions(rig);
     s->outcome->flags |=
         (conditions.throttled ? KLAB_FLAG_THROTTLED : 0) | (conditions.shared ? KLAB_FLAG_SHARED_GPU : 0);
     s->clock_sum += conditions.sm_clock_mhz;
@@ -96,54 +57,66 @@ static void note_conditions(sampler *s) {
     s->last_conditions = klab_now();
 }
 
-static void insert_sorted(double *sorted, size_t count, double value) {
-    for (; count > 0 && sorted[count - 1] > value; count--)
-        sorted[count] = sorted[count - 1];
-    sorted[count] = value;
-}
-
-static klab_status collect(sampler *s, klab_budget budget) {
-    double sorted[KLAB_MAX_SAMPLES];
-    size_t count = 0;
+static klab_status collect(sampler *s) {
+    klab_series series = {.turns = s->turns};
     double started = s->last_conditions = klab_now();
-    while (!klab_has_enough(sorted, count, klab_now() - started, budget)) {
-        double *sample = &s->outcome->samples[count];
-        KLAB_TRY(take_sample(s, sample));
-        insert_sorted(sorted, count++, *sample);
-        if (gate_gave_up(s)) { /* Gated and ungated samples measure different things, so start again. */
-            count = 0;
+    while (!klab_series_is_enough(&series, klab_now() - started, s->budget)) {
+        bool must_restart = false;
+        double *sample = &s->outcome->samples[series.count];
+        KLAB_TRY(take_sample(s, series.count % s->turns, sample, &must_restart));
+        klab_series_add(&series, *sample);
+        if (must_restart) {
+            series.count = 0;
             started = klab_now();
         }
         if (klab_now() - s->last_conditions > CONDITIONS_PERIOD)
             note_conditions(s);
     }
     note_conditions(s);
-    s->outcome->sample_count = count;
-    s->outcome->flags |= klab_has_converged(sorted, count) ? 0 : KLAB_FLAG_NOT_CONVERGED;
+    s->outcome->sample_count = series.count;
+    s->outcome->flags |= klab_series_has_converged(&series) ? 0 : KLAB_FLAG_NOT_CONVERGED;
     return klab_ok();
 }
 
-static klab_status in_range(const char *name, klab_status (*phase)(sampler *, klab_budget), sampler *s,
-                            klab_budget budget) {
-    klab_range_push(name);
-    const klab_status status = phase(s, budget);
+static klab_status try_new_inputs(sampler *s) {
+    klab_trial *trial = s->attempt->trial;
+    const uint64_t next_number = trial->next_number;
+    KLAB_TRY(klab_is_faster_on_repeats(s->attempt, s->cache, &s->on_new_inputs));
+    if (!s->on_new_inputs)
+        return trial->next_number == next_number ? klab_ok()
+                                                 : warm_up(s); /* The device idled while inputs were made. */
+    trial->has_met_cache = true;
+    s->outcome->flags |= KLAB_FLAG_FASTER_ON_REPEATS;
+    s->turns = 1;
+    return klab_ok();
+}
+
+static klab_status in_phase(const char *range, const char *name, klab_status (*phase)(sampler *), sampler *s) {
+    klab_phase_enter(KLAB_PHASE_VARIANT, "%s", name);
+    klab_range_push(range);
+    const klab_status status = phase(s);
     klab_range_pop();
     return status;
 }
 
-klab_status klab_sample(const klab_attempt *attempt, bool hot, klab_budget budget, klab_outcome *outcome,
-                        size_t *warm_ups) {
+klab_status klab_sample(klab_attempt *attempt, bool hot, klab_budget budget, klab_outcome *outcome, size_t *warm_ups) {
+    klab_trial *trial = attempt->trial;
+    /* The last input may have been replaced, so it takes no turn unless it must. Every point then gets the same ones. */
     sampler s = {.attempt = attempt,
-                 .rig = attempt->trial->rig,
-                 .hot = hot,
-                 .gated = klab_can_gate(attempt),
+                 .cache = hot ? KLAB_CACHE_HOT : KLAB_CACHE_COLD,
+                 .budget = budget,
+                 .turns = trial->input_count - (trial->input_count > 2),
                  .outcome = outcome};
-    KLAB_TRY(in_range("warm-up", warm_up, &s, budget));
-    KLAB_TRY(in_range("samples", collect, &s, budget));
+    if (trial->has_met_cache)
+        KLAB_TRY(klab_trial_renew(trial, trial->next_number));
+    KLAB_TRY(in_phase("warm-up", "the warm-up", warm_up, &s));
+    if (trial->input_count > 1)
+        KLAB_TRY(in_phase("new inputs", "a call on a new input", try_new_inputs, &s));
+    KLAB_TRY(in_phase("samples", "the samples", collect, &s));
     *warm_ups = s.warm_ups;
     if (s.clock_count > 0)
         outcome->sm_clock_mhz = s.clock_sum / s.clock_count;
-    if (s.rig->calls->gate_close && !s.gated)
+    if (trial->rig->calls->gate_close && !attempt->gated)
         outcome->flags |= KLAB_FLAG_UNGATED;
     if (klab_is_profiled())
         outcome->flags |= KLAB_FLAG_PROFILED;

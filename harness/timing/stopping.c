@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/device/numbers.h"
+
 static const double TARGET_UNCERTAINTY = 0.005;
 static const double STILL_FALLING = 0.99;
 
@@ -51,4 +53,43 @@ bool klab_has_enough(const double *sorted, size_t count, double elapsed, klab_bu
         return false;
     return elapsed >= budget.max_time ||
            (count >= FEWEST_CONVERGED && elapsed >= SHORTEST_PHASE && klab_has_converged(sorted, count));
+}
+
+static void insert_sorted(double *sorted, size_t count, double value) {
+    for (; count > 0 && sorted[count - 1] > value; count--)
+        sorted[count] = sorted[count - 1];
+    sorted[count] = value;
+}
+
+static size_t start_of_turn(const klab_series *series, size_t turn) {
+    return turn * (KLAB_MAX_SAMPLES / series->turns + 1);
+}
+
+void klab_series_add(klab_series *series, double sample) {
+    insert_sorted(series->sorted_by_turn + start_of_turn(series, series->count % series->turns),
+                  series->count / series->turns, sample);
+    insert_sorted(series->sorted, series->count++, sample);
+}
+
+static bool each_turn_has_converged(const klab_series *series) {
+    for (size_t turn = 0; turn < series->turns; turn++)
+        if (!klab_has_converged(series->sorted_by_turn + start_of_turn(series, turn),
+                                klab_share(series->count, series->turns, turn)))
+            return false;
+    return true;
+}
+
+bool klab_series_has_converged(const klab_series *series) {
+    return klab_has_converged(series->sorted, series->count) || each_turn_has_converged(series);
+}
+
+bool klab_series_is_enough(const klab_series *series, double elapsed, klab_budget budget) {
+    const size_t count = series->count;
+    const bool is_enough = klab_has_enough(series->sorted, count, elapsed, budget);
+    if (budget.exact_samples || count >= KLAB_MAX_SAMPLES)
+        return is_enough;
+    if (count % series->turns != 0)
+        return is_enough && elapsed >= budget.max_time && count < 2 * series->turns;
+    return is_enough || (count >= FEWEST_CONVERGED * series->turns &&
+                         elapsed >= fmax(SHORTEST_PHASE, budget.min_time) && each_turn_has_converged(series));
 }

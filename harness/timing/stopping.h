@@ -29,4 +29,20 @@ bool klab_is_warm(const double *samples, size_t count, double elapsed, klab_budg
 bool klab_has_converged(const double *sorted, size_t count);
 bool klab_has_enough(const double *sorted, size_t count, double elapsed, klab_budget budget);
 
+enum { KLAB_MAX_TURNS = 8 };
+
+/* The samples of inputs that take turns. Start from {.turns = ...}. Where the time depends on the data, the samples
+ * fall into clusters, and their median is known as soon as each input's own is. */
+typedef struct klab_series {
+    size_t turns, count;
+    double sorted[KLAB_MAX_SAMPLES];
+    double sorted_by_turn[KLAB_MAX_SAMPLES + KLAB_MAX_TURNS];
+} klab_series;
+
+void klab_series_add(klab_series *series, double sample);
+bool klab_series_has_converged(const klab_series *series);
+
+/* It ends on a whole round, so that each input weighs the same, unless there is no time for two. */
+bool klab_series_is_enough(const klab_series *series, double elapsed, klab_budget budget);
+
 #endif

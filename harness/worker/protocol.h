@@ -2,9 +2,16 @@
 #ifndef KLAB_HARNESS_PROTOCOL_H
 #define KLAB_HARNESS_PROTOCOL_H
 
+#include "base/io/text.h"
+#include "harness/check/phase.h"
 #include "harness/results/outcome.h"
 
-typedef enum klab_task { KLAB_DESCRIBE_DEVICE, KLAB_SET_UP_PROBLEM, KLAB_CHECK_POINT, KLAB_MEASURE_POINT } klab_task;
+typedef enum klab_task {
+    KLAB_DESCRIBE_DEVICE,
+    KLAB_CHECK_POINT,
+    KLAB_MEASURE_POINT,
+    KLAB_FIND_OVERRUN /* After a fault against the guard pages: one buffer's at a time. */
+} klab_task;
 
 enum { KLAB_MAX_PARAMS = 16 << 10 };
 
@@ -17,6 +24,8 @@ typedef struct klab_request {
     klab_shape block;
     int64_t knobs[KLAB_MAX_KNOBS];
     bool hot;
+    uint64_t seed;
+    size_t inputs;           /* To check at least. */
     size_t barred_stand_ins; /* For the link to set. */
     klab_budget budget;
     char name[512];
@@ -33,5 +42,11 @@ typedef struct klab_reply {
     uint64_t launches;   /* Of one call, by its plan; 0 for a variant that has none. */
     bool repeats_kernel; /* The plan launches some kernel more than once. */
 } klab_reply;
+
+/* The same for all requests that one set of inputs serves. */
+void klab_add_problem_key(klab_text *key, const klab_request *request);
+
+/* Gives a crashed outcome its reason: `what` happened in that phase. */
+void klab_blame_phase(const klab_phase *phase, const char *what, klab_outcome *outcome);
 
 #endif

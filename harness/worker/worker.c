@@ -2,14 +2,18 @@
 
 #include <stdio.h>
 
-#include "base/device/planning.h"
 #include "harness/check/answer.h"
-#include "harness/check/inspect.h"
-#include "harness/timing/sampler.h"
+#include "harness/check/phase.h"
+
+static void drop_trial(klab_rated_trial *rated) {
+    klab_trial_close(&rated->trial);
+    klab_text_free(&rated->tolerances);
+    *rated = (klab_rated_trial){0};
+}
 
 static void drop_problem(klab_worker *worker) {
-    klab_trial_close(&worker->trial);
-    klab_trial_close(&worker->short_trial);
+    drop_trial(&worker->problem.whole);
+    drop_trial(&worker->problem.shortened);
     klab_text_free(&worker->problem_key);
 }
 
@@ -19,152 +23,80 @@ void klab_worker_close(klab_worker *worker) {
         klab_rig_close(&worker->rigs[i]);
 }
 
-static klab_status build_problem(klab_worker *worker, klab_rig *rig, const klab_request *request) {
+static klab_status build_problem(klab_worker *worker, klab_rig *rig, const klab_request *request,
+                                 klab_trial_settings settings) {
     const klab_entry *entry = &worker->catalog->entries[request->entry];
-    KLAB_TRY(klab_trial_open(&worker->trial, rig, entry, request->params));
-    worker->trial.barred_stand_ins = request->barred_stand_ins;
-    KLAB_TRY(klab_trial_build_answered(&worker->trial));
+    klab_trial *whole = &worker->problem.whole.trial;
+    klab_trial *shortened = &worker->problem.shortened.trial;
+    KLAB_TRY(klab_trial_open(whole, rig, entry, request->params, settings));
+    KLAB_TRY(klab_trial_build(whole));
     if (!entry->spec.shorten)
         return klab_ok();
-    KLAB_TRY(klab_trial_open(&worker->short_trial, rig, entry, request->params));
-    worker->short_trial.barred_stand_ins = request->barred_stand_ins;
-    return entry->spec.shorten(worker->short_trial.problem.data) ? klab_trial_build_answered(&worker->short_trial)
-                                                                 : klab_ok();
+    KLAB_TRY(klab_trial_open(shortened, rig, entry, request->params, settings));
+    return entry->spec.shorten(shortened->problem.data) ? klab_trial_build(shortened) : klab_ok();
 }
 
 /* A failure is kept too, so that each point of a problem that does not fit is skipped at once. */
-static klab_status set_up_problem(klab_worker *worker, klab_rig *rig, const klab_request *request) {
+static klab_status run_on_problem(klab_worker *worker, klab_rig *rig, const klab_request *request,
+                                  klab_trial_settings settings, klab_reply *reply) {
     KLAB_LOCAL_TEXT(key);
-    klab_text_add(&key, "%zu %d %s", request->entry, (int)request->backend, request->params);
+    klab_add_problem_key(&key, request);
     KLAB_TRY(klab_text_status(&key));
+    klab_outcome_clear(&reply->outcome);
+    klab_phase_enter(KLAB_PHASE_ANSWER, "making the input");
     if (strcmp(klab_text_get(&key), klab_text_get(&worker->problem_key)) != 0) {
         drop_problem(worker);
         klab_text_add(&worker->problem_key, "%s", klab_text_get(&key));
         klab_range_push("input and answer");
-        worker->problem_status = build_problem(worker, rig, request);
+        worker->problem_status = build_problem(worker, rig, request, settings);
         klab_range_pop();
     }
-    return worker->problem_status;
-}
-
-static void note_problem(const klab_trial *trial, const klab_variant *variant, klab_outcome *outcome) {
-    const klab_work *work = &trial->layout.work;
-    double read = 0;
-    double written = 0;
-    klab_trial_traffic(trial, &read, &written, &outcome->ratio);
-    outcome->has_input = true;
-    outcome->input_hash = trial->input_hash;
-    outcome->scale = work->scale;
-    outcome->items = work->items;
-    outcome->bytes = work->bytes > 0 ? work->bytes : read + written;
-    outcome->flops = work->flops;
-    outcome->is_mostly_read = written < read / 10;
-    outcome->is_fp64 = work->precision == KLAB_F64;
-
-    outcome->grade = trial->has_answer ? KLAB_PASSED : KLAB_UNCHECKED;
-    if (!trial->has_answer)
-        snprintf(outcome->reason, sizeof outcome->reason, "the case has no reference");
-    else if (!trial->stand_in)
-        snprintf(outcome->checked_by, sizeof outcome->checked_by, "reference");
-    else
-        snprintf(outcome->checked_by, sizeof outcome->checked_by, "%s", trial->stand_in->name);
-    if (trial->stand_in == variant) {
-        outcome->flags |= KLAB_FLAG_SELF_CHECKED;
-        snprintf(outcome->reason, sizeof outcome->reason,
-                 "it gave this problem's answer, having passed the reference at %s", trial->stand_in_problem);
-    }
-}
-
-/* What `auto` picked, or the knobs that were left to the variant. */
-static void note_plan(const klab_attempt *attempt, const klab_request *request, klab_outcome *outcome) {
-    const klab_rig *rig = attempt->trial->rig;
-    int64_t settled[KLAB_MAX_KNOBS];
-    for (size_t i = 0; i < KLAB_MAX_KNOBS; i++)
-        settled[i] = request->knobs[i] ? 0 : attempt->call.knobs[i];
-    snprintf(outcome->chosen, sizeof outcome->chosen, "%.*s", (int)sizeof attempt->plan.chosen, attempt->plan.chosen);
-    klab_knobs_append(attempt->call.variant, settled, outcome->chosen, sizeof outcome->chosen);
-    outcome->setup_ns = attempt->setup_ns;
-    if (rig->calls->resources && attempt->plan.launch_count > 0 && attempt->plan.launches[0].kernel)
-        rig->calls->resources(rig, &attempt->plan.launches[0], &outcome->resources);
-}
-
-static void note_launches(const klab_attempt *attempt, klab_reply *reply) {
-    reply->launches = attempt->call.variant->plan ? klab_plan_launches(&attempt->plan) : 0;
-    reply->repeats_kernel = reply->launches > attempt->plan.launch_count;
-}
-
-/* The same variant, shape and settled knobs, on the problem that can be checked tightly. */
-static klab_status check_short(klab_trial *short_trial, const klab_call *call, klab_verdict *verdict) {
-    KLAB_SCOPED(klab_attempt_close) klab_attempt attempt = {0};
-    KLAB_LOCAL_TEXT(where);
-    klab_verdict tight;
-    KLAB_TRY(klab_attempt_open(&attempt, short_trial, call->variant, call->block, call->knobs));
-    KLAB_TRY(klab_attempt_check(&attempt, &tight));
-    if (!tight.is_right) {
-        klab_text_add(&where, "in the short run with ");
-        klab_problem_describe(&short_trial->problem, &where);
-        *verdict = tight;
-        klab_verdict_prefix(verdict, klab_text_get(&where));
-    }
-    return klab_ok();
-}
-
-static klab_status first_checks(klab_worker *worker, klab_attempt *attempt, klab_verdict *verdict) {
-    KLAB_TRY(klab_attempt_check(attempt, verdict));
-    return verdict->is_right && worker->short_trial.has_answer
-               ? check_short(&worker->short_trial, &attempt->call, verdict)
-               : klab_ok();
-}
-
-static klab_status check_and_time(klab_worker *worker, klab_attempt *attempt, const klab_request *request,
-                                  klab_reply *reply, klab_verdict *verdict) {
-    klab_outcome *outcome = &reply->outcome;
-    klab_range_push("check");
-    klab_status status = first_checks(worker, attempt, verdict);
-    klab_range_pop();
-    if (klab_failed(status) || !verdict->is_right)
-        return status;
-    if (request->task == KLAB_MEASURE_POINT)
-        KLAB_TRY(klab_sample(attempt, request->hot, request->budget, outcome, &reply->warm_ups));
-    klab_range_push("check again");
-    status = klab_attempt_recheck(attempt, klab_can_gate(attempt) && !(outcome->flags & KLAB_FLAG_UNGATED), verdict);
-    klab_range_pop();
+    KLAB_TRY(worker->problem_status);
+    klab_phase_now()->inputs = 0;
+    const klab_status status = klab_point_run(&worker->problem, request, reply);
+    if (klab_failed(status) && klab_phase_now()->kind < KLAB_PHASE_VARIANT) /* An input could not be replaced. */
+        klab_text_clear(&worker->problem_key);
     return status;
 }
 
+/* What the checks keep must not cost a variant the memory that it needs. Nor must one variant's need weaken the checks
+ * of the next. */
 static klab_status run_point(klab_worker *worker, klab_rig *rig, const klab_request *request, klab_reply *reply) {
-    klab_outcome *outcome = &reply->outcome;
-    const klab_variant *variant = &worker->catalog->entries[request->entry].variants[request->variant];
-    KLAB_TRY(set_up_problem(worker, rig, request));
-    if (request->task == KLAB_SET_UP_PROBLEM)
-        return klab_ok();
-    note_problem(&worker->trial, variant, outcome);
-
-    KLAB_SCOPED(klab_attempt_close) klab_attempt attempt = {0};
-    klab_range_push("open");
-    const klab_status status = klab_attempt_open(&attempt, &worker->trial, variant, request->block, request->knobs);
-    klab_range_pop();
-    KLAB_TRY(status);
-    note_plan(&attempt, request, outcome);
-    note_launches(&attempt, reply);
-
-    klab_verdict verdict;
-    KLAB_TRY(check_and_time(worker, &attempt, request, reply, &verdict));
-    if (verdict.is_right && variant->ratio)
-        outcome->ratio = variant->ratio(&attempt.call);
-    outcome->error = verdict.error;
-    outcome->tolerance = verdict.tolerance;
-    if (!verdict.is_right) {
-        outcome->grade = KLAB_WRONG;
-        snprintf(outcome->reason, sizeof outcome->reason, "%s", verdict.reason);
+    const klab_trial *trial = &worker->problem.whole.trial;
+    klab_trial_settings settings = {.seed = request->seed, .barred_stand_ins = request->barred_stand_ins};
+    klab_status status = run_on_problem(worker, rig, request, settings, reply);
+    const bool problem_fits = !klab_failed(worker->problem_status);
+    while (status.code == KLAB_NO_MEMORY && klab_trial_could_save(trial)) {
+        settings.copies_on_host = true;
+        settings.one_input = trial->home == KLAB_CPU;
+        klab_text_clear(&worker->problem_key);
+        status = run_on_problem(worker, rig, request, settings, reply);
     }
-    return klab_ok();
+    if (problem_fits && settings.copies_on_host && (settings.one_input || klab_failed(status)))
+        klab_text_clear(&worker->problem_key);
+    return status;
+}
+
+static void note_failure(klab_status status, klab_outcome *outcome) {
+    const bool is_skipped = status.code == KLAB_REFUSED || status.code == KLAB_NO_MEMORY;
+    const bool is_wrong = status.code == KLAB_MISMATCH && klab_phase_now()->kind >= KLAB_PHASE_VARIANT;
+    outcome->grade = is_wrong ? KLAB_WRONG : is_skipped ? KLAB_SKIPPED : KLAB_CRASHED;
+    outcome->lacked_memory = status.code == KLAB_NO_MEMORY;
+    outcome->rerun_inputs = klab_phase_now()->inputs;
+    outcome->missing_checks = 0;
+    snprintf(outcome->reason, sizeof outcome->reason, "%s", status.message);
+    if (is_wrong)
+        return;
+    outcome->flags = 0;
+    outcome->checked_by[0] = outcome->tolerances[0] = '\0';
+    if (!is_skipped)
+        klab_blame_phase(klab_phase_now(), status.message, outcome);
 }
 
 void klab_worker_serve(klab_worker *worker, const klab_request *request, klab_reply *reply) {
     klab_rig *rig = &worker->rigs[request->backend == KLAB_CPU];
-    klab_outcome *outcome = &reply->outcome;
-    klab_outcome_clear(outcome);
+    klab_outcome_clear(&reply->outcome);
+    klab_phase_enter(KLAB_PHASE_DEVICE, "opening the device");
     reply->status = rig->calls ? klab_ok() : klab_rig_open(rig, request->backend, request->device);
     if (klab_failed(reply->status)) {
         klab_rig_close(rig);
@@ -180,11 +112,6 @@ void klab_worker_serve(klab_worker *worker, const klab_request *request, klab_re
     const klab_status status = run_point(worker, rig, request, reply);
     klab_range_pop();
     klab_range_pop();
-    if (klab_failed(status)) {
-        outcome->grade = status.code == KLAB_REFUSED || status.code == KLAB_NO_MEMORY ? KLAB_SKIPPED : KLAB_CRASHED;
-        outcome->lacked_memory = status.code == KLAB_NO_MEMORY;
-        outcome->flags = 0;
-        outcome->checked_by[0] = '\0';
-        snprintf(outcome->reason, sizeof outcome->reason, "%s", status.message);
-    }
+    if (klab_failed(status))
+        note_failure(status, &reply->outcome);
 }

@@ -2,8 +2,7 @@
 #ifndef KLAB_HARNESS_WORKER_H
 #define KLAB_HARNESS_WORKER_H
 
-#include "harness/check/trial.h"
-#include "harness/worker/protocol.h"
+#include "harness/worker/point.h"
 
 /* Start from {.catalog = ...}. It keeps the last problem set up, for that problem's other points. */
 typedef struct klab_worker {
@@ -11,8 +10,7 @@ typedef struct klab_worker {
     klab_rig rigs[2];
     klab_text problem_key;
     klab_status problem_status;
-    klab_trial trial;
-    klab_trial short_trial; /* Built only if the case shortens this problem. */
+    klab_built_problem problem;
 } klab_worker;
 
 void klab_worker_serve(klab_worker *worker, const klab_request *request, klab_reply *reply);

@@ -87,7 +87,9 @@ typedef enum klab_tolerance_kind {
     KLAB_ABSOLUTE,
     KLAB_RELATIVE,
     KLAB_ULPS,
-    KLAB_NORM /* Relative, in the Euclidean norm of the whole buffer. */
+    KLAB_NORM,      /* Relative, in the Euclidean norm of the whole buffer. */
+    KLAB_ATOL_RTOL, /* See klab_atol_rtol. */
+    KLAB_JUDGED     /* The case's `judge` decides. */
 } klab_tolerance_kind;
 
 /* NaN never passes. Where it is a legal value, declare the buffer as unsigned integers, which compares its bits. */
@@ -96,6 +98,12 @@ typedef struct klab_tolerance {
     double bound;
     double floor; /* KLAB_RELATIVE and KLAB_NORM divide by the expected magnitude, or by this if it is larger. */
 } klab_tolerance;
+
+/* Each element may be off by atol + rtol |expected|. */
+static inline klab_tolerance klab_atol_rtol(double atol, double rtol) {
+    const klab_tolerance tolerance = {KLAB_ATOL_RTOL, atol, rtol};
+    return tolerance;
+}
 
 typedef struct klab_buffer {
     size_t size;
@@ -107,6 +115,9 @@ typedef struct klab_buffer {
     /* For a buffer that is only partly used, such as a compressed stream: a KLAB_U64 buffer whose first element is the
      * used count. Only that much is compared and counted as traffic, and the row gets a compression ratio. */
     const struct klab_buffer *length;
+    /* A KLAB_IN buffer that is the same in every input, such as a model's weights. A variant may keep what it derives
+     * from it. All other inputs change from call to call. */
+    bool fixed;
 } klab_buffer;
 
 /* What a problem needs and what it amounts to. The counts are the least that any method must do. */
@@ -145,7 +156,8 @@ typedef struct klab_case {
     const klab_sweep *sweeps; /* Ends with {0}. Default: the axes' own values, in every suite. */
     const void *defaults;     /* The problem before the axes are filled in. Default: zeros. */
 
-    /* Writes the inputs in host buffers. Default: floats uniform in [-1, 1), integers over their whole range. */
+    /* Writes one input in host buffers, and is called again with other seeds. Default: floats uniform in [-1, 1),
+     * integers over their whole range. */
     klab_status (*fill)(const klab_call *call, uint64_t seed);
 
     /* Overrides a buffer's tolerance for one variant. */
@@ -164,6 +176,18 @@ typedef struct klab_case {
 
     /* Fills in members that follow from the axes, before each `describe`. It fails as that does. */
     klab_status (*settle)(void *problem);
+
+    /* Takes the place of `fill` after the first input, and finds the `fixed` buffers filled. Default: `fill`, whose
+     * writes to those are then undone. */
+    klab_status (*refill)(const klab_call *call, uint64_t seed);
+
+    /* Decides on the KLAB_JUDGED outputs, whose answer is right in more than one form, and returns KLAB_MISMATCH with
+     * the reason if they are wrong. `call->buffers` holds the inputs; `got` and `expected` hold the variant's outputs
+     * and the reference's, in the same places. All are copies on the host, which it may change, for example sort. */
+    klab_status (*judge)(const klab_call *call, void *const *got, void *const *expected);
+
+    /* The name of a trusted variant, such as a call of cuBLAS, that is the reference on its own back end. */
+    const char *reference_variant;
 } klab_case;
 
 /* Runs the command line on `cases`, which ends with NULL, and returns the exit status. It starts this executable again
@@ -221,8 +245,8 @@ KLAB_API void klab_fill_uniform(klab_type type, void *buffer, size_t count, doub
 /* The built-in fields of doubles, as the `choices` of a data axis. */
 #define KLAB_GENERATORS "smooth,noisy,repetitive"
 
-/* A generator's values, or those of a file of raw little-endian doubles, repeated or cut to `count`.
- * With `count` 0 it only checks that `data` can serve. */
+/* A generator's values, or those of a file of raw little-endian doubles, repeated or cut to `count`. A file's values
+ * are rotated in every input but the default seed's first. With `count` 0 it only checks that `data` can serve. */
 KLAB_API klab_status klab_fill_data(double *buffer, size_t count, const char *data, uint64_t seed);
 
 #ifdef __cplusplus

@@ -18,7 +18,8 @@ typedef enum klab_code {
     KLAB_NO_MEMORY, /* It does not fit. */
     KLAB_NO_DEVICE, /* There is no such GPU, no driver, or no CUDA in this build. */
     KLAB_FAULT,     /* A kernel or the driver failed; the device may be unusable until the process ends. */
-    KLAB_IO_ERROR
+    KLAB_IO_ERROR,
+    KLAB_MISMATCH /* A variant ran, and its result is wrong. */
 } klab_code;
 
 typedef struct klab_status {

@@ -1,9 +1,8 @@
 /* Comparing buffers of every type under every kind of tolerance, on each back end's rig. */
-#include <limits.h>
+#include <float.h>
 
-#include "harness/ceilings/ceilings.h"
-#include "harness/check/attempt.h"
-#include "harness/check/norm.h"
+#include "harness/check/compare.h"
+#include "harness/check/poison.h"
 #include "tests/support/support.h"
 
 static klab_rig rig;
@@ -11,9 +10,10 @@ static klab_rig rig;
 static klab_difference compare(klab_type type, klab_tolerance tolerance, const void *got, const void *want,
                                size_t count) {
     const size_t bytes = count * klab_type_width(type);
-    const klab_comparison comparison = {type, tolerance, on_backend(got, bytes), on_backend(want, bytes), count};
+    const klab_comparison comparison = {type, tolerance, on_backend(got, bytes), on_backend(want, bytes), 0, count};
     klab_difference difference;
-    assert_ok(rig.calls->compare(&rig, &comparison, &difference));
+    assert_ok(rig.calls->wait_all(&rig));
+    assert_ok(klab_compare_now(&rig, &comparison, &difference));
     return difference;
 }
 
@@ -22,7 +22,7 @@ static double error_between(klab_type type, klab_tolerance tolerance, double got
     klab_set(type, elements[0], 0, got);
     klab_set(type, elements[1], 0, want);
     const klab_difference difference = compare(type, tolerance, elements[0], elements[1], 1);
-    assert_int_equal(difference.mismatches, difference.worst > tolerance.bound);
+    assert_int_equal(difference.mismatches, difference.worst > klab_tolerance_bound(tolerance));
     return difference.worst;
 }
 
@@ -33,6 +33,9 @@ static void errors_are_in_the_tolerances_unit(void **state) {
     assert_near(error_between(KLAB_F64, (klab_tolerance){KLAB_ABSOLUTE, 0.5, 0}, 1, 1.5), 0.5, 0);
     assert_near(error_between(KLAB_F32, (klab_tolerance){KLAB_RELATIVE, 0.1, 0}, -5, -4), 0.25, 0);
     assert_near(error_between(KLAB_F64, (klab_tolerance){KLAB_RELATIVE, 0.1, 8}, 1, 0), 0.125, 0);
+    assert_near(error_between(KLAB_F32, klab_atol_rtol(0.25, 0.125), -5, -6), 1, 0);
+    assert_near(error_between(KLAB_F64, klab_atol_rtol(0.25, 0.125), 0.5, 0), 2, 0);
+    assert_near(error_between(KLAB_F64, klab_atol_rtol(0, 0), 0, -0.0), 0, 0);
     assert_near(error_between(KLAB_F64, ulps, 1 + 0x3p-52, 1), 3, 0);
     assert_near(error_between(KLAB_F32, ulps, 0x1p-149, -0x1p-149), 2, 0);
     assert_near(error_between(KLAB_F16, ulps, 1 + 0x1p-10, 1 - 0x1p-11), 2, 0);
@@ -47,8 +50,8 @@ static void errors_are_in_the_tolerances_unit(void **state) {
 static void nan_never_passes(void **state) {
     (void)state;
     for (klab_type type = KLAB_F64; type <= KLAB_BF16; type++) {
-        for (klab_tolerance_kind kind = KLAB_ABSOLUTE; kind <= KLAB_ULPS; kind++) {
-            const klab_tolerance loose = {.kind = kind, .bound = 1e300};
+        for (klab_tolerance_kind kind = KLAB_ABSOLUTE; kind <= KLAB_ATOL_RTOL; kind++) {
+            const klab_tolerance loose = {kind, 1e300, 1};
             assert_true(isinf(error_between(type, loose, NAN, NAN)));
             assert_true(isinf(error_between(type, loose, NAN, 1)));
             assert_true(isinf(error_between(type, loose, INFINITY, 1)));
@@ -73,45 +76,94 @@ static void the_first_mismatch_and_the_count_are_found(void **state) {
     }
 }
 
-static klab_status idle(const klab_call *call) {
-    (void)call;
-    return klab_ok();
-}
-
-/* On a GPU too small to hold them beside the buffers, the inputs and the answer stay on the host. */
-static void a_problem_that_nearly_fills_the_device_is_still_checked(void **state) {
+/* At every offset and length about the 16-byte vectors that a GPU works in. */
+static void a_write_reaches_its_region_and_nothing_else(void **state) {
     (void)state;
-    KLAB_SCOPED(klab_catalog_free) klab_catalog catalog = {0};
-    assert_ok(klab_catalog_add(&catalog, klab_ceiling_cases, true));
-    const klab_entry *copy = &catalog.entries[0];
-    klab_rig small = rig;
-    small.device.memory_bytes = 20000;
-    KLAB_SCOPED(klab_trial_close) klab_trial trial = {0};
-    assert_ok(klab_trial_open(&trial, &small, copy, "n=1001"));
-    assert_ok(klab_trial_build(&trial, true));
-    assert_int_equal(trial.expected[CEILING_OUT].is_mapped, test_backend() == KLAB_CUDA);
-
-    const klab_variant variants[] = {copy->variants[test_backend() == KLAB_CUDA ? 0 : copy->variant_count - 1],
-                                     {.name = "idle", .backend = test_backend(), .run = idle}};
-    for (size_t i = 0; i < KLAB_LENGTH(variants); i++) {
-        KLAB_SCOPED(klab_attempt_close) klab_attempt attempt = {0};
-        klab_verdict verdict;
-        assert_ok(klab_attempt_open(&attempt, &trial, &variants[i], (klab_shape){0}, NULL));
-        assert_ok(klab_attempt_check(&attempt, &verdict));
-        assert_int_equal(verdict.is_right, i == 0);
+    enum { BYTES = 96 };
+    const uint64_t pattern = UINT64_C(0x0807060504030201);
+    unsigned char source[BYTES];
+    for (size_t i = 0; i < BYTES; i++)
+        source[i] = (unsigned char)(100 + i);
+    const char *from = on_backend(source, BYTES);
+    char *memory = on_backend(NULL, BYTES);
+    assert_ok(rig.calls->wait_all(&rig));
+    for (size_t trial = 0; trial < 2 * 18 * 52; trial++) {
+        const size_t offset = trial / 2 % 18;
+        const size_t bytes = trial / 2 / 18;
+        const klab_write write = {memory + offset, trial % 2 ? from + offset : NULL, pattern, bytes};
+        unsigned char found[BYTES];
+        assert_ok(klab_fill(test_backend(), memory, 0, BYTES, rig.stream));
+        assert_ok(rig.calls->write(&rig, &write, 1));
+        assert_ok(rig.calls->wait_all(&rig));
+        fetch(found, memory, BYTES);
+        for (size_t i = 0; i < BYTES; i++)
+            assert_int_equal(found[i], i < offset || i >= offset + bytes ? 0 : write.from ? source[i] : 1 + i % 8);
     }
 }
 
-static klab_difference by_norm(double bound, double floor, const float *got, const float *want, size_t count) {
-    const klab_comparison comparison = {KLAB_F32,
-                                        {KLAB_NORM, bound, floor},
-                                        on_backend(got, count * sizeof *got),
-                                        on_backend(want, count * sizeof *want),
-                                        count};
-    klab_difference difference;
+static void a_batch_gives_each_region_its_own_result(void **state) {
+    (void)state;
+    const size_t spacing = 1 << 17;
+    char *memory = on_backend(NULL, KLAB_MAX_REGIONS * spacing);
+    klab_write writes[KLAB_MAX_REGIONS];
+    klab_comparison comparisons[KLAB_MAX_REGIONS];
+    klab_difference differences[KLAB_MAX_REGIONS];
+    for (size_t i = 0; i < KLAB_MAX_REGIONS; i++) {
+        const klab_type type = KLAB_U8 + i % 4;
+        const size_t count = 1 + klab_random(1, i) % (spacing / 8 - 3);
+        const uint64_t pattern = klab_poison_pattern(KLAB_POISON_ORDINARY, type, i);
+        char *start = memory + i * spacing + i % 3 * klab_type_width(type);
+        writes[i] = (klab_write){start, NULL, pattern, count * klab_type_width(type)};
+        comparisons[i] = (klab_comparison){.type = type, .got = start, .pattern = pattern, .count = count};
+    }
     assert_ok(rig.calls->wait_all(&rig));
-    assert_ok(klab_compare_norm(&rig, &comparison, &difference));
-    return difference;
+    assert_ok(rig.calls->write(&rig, writes, KLAB_MAX_REGIONS));
+    for (size_t i = 0; i < KLAB_MAX_REGIONS; i += 2)
+        assert_ok(klab_fill(test_backend(), (char *)writes[i].to + writes[i].bytes - 1, 0xee, 1, rig.stream));
+    assert_ok(rig.calls->compare(&rig, comparisons, KLAB_MAX_REGIONS));
+    assert_ok(rig.calls->differences(&rig, differences, KLAB_MAX_REGIONS));
+    for (size_t i = 0; i < KLAB_MAX_REGIONS; i++) {
+        assert_int_equal(differences[i].mismatches, i % 2 == 0);
+        assert_int_equal(differences[i].first, i % 2 ? ULLONG_MAX : comparisons[i].count - 1);
+    }
+}
+
+static void poisons_are_what_they_are_called(void **state) {
+    (void)state;
+    const double highest[] = {DBL_MAX, FLT_MAX, 65504, 0x1.fep127};
+    for (klab_type type = KLAB_F64; type <= KLAB_BF16; type++) {
+        double typed[KLAB_POISON_COUNT];
+        double from_bytes[KLAB_POISON_COUNT];
+        for (klab_poison poison = 0; poison < KLAB_POISON_COUNT; poison++) {
+            typed[poison] = klab_get(type, &(uint64_t){klab_poison_pattern(poison, type, KLAB_MAX_REGIONS)}, 0);
+            from_bytes[poison] = klab_get(type, &(uint64_t){klab_poison_pattern(poison, KLAB_BYTES, 0)}, 0);
+        }
+        assert_near(typed[KLAB_POISON_HIGHEST], highest[type], 0);
+        assert_near(typed[KLAB_POISON_ORDINARY], 1.5, 0.49);
+        for (const double *values = typed; values; values = values == typed ? from_bytes : NULL) {
+            assert_true(isnan(values[KLAB_POISON_NAN]));
+            assert_true(values[KLAB_POISON_HIGHEST] > 6e4 && values[KLAB_POISON_LOWEST] < -6e4);
+            assert_true(values[KLAB_POISON_TINY] > 0 && values[KLAB_POISON_TINY] < 1e-4);
+            assert_true(values[KLAB_POISON_TINY_NEGATIVE] < 0 && values[KLAB_POISON_TINY_NEGATIVE] > -1e-4 &&
+                        values[KLAB_POISON_ZERO] == 0);
+        }
+    }
+    assert_near(klab_get(KLAB_I32, &(uint64_t){klab_poison_pattern(KLAB_POISON_HIGHEST, KLAB_I32, 0)}, 1), INT32_MAX,
+                0);
+    assert_near(klab_get(KLAB_I8, &(uint64_t){klab_poison_pattern(KLAB_POISON_LOWEST, KLAB_I8, 0)}, 7), -128, 0);
+}
+
+static klab_difference by_norm(double bound, double floor, const float *got, const float *want, size_t count) {
+    return compare(KLAB_F32, (klab_tolerance){KLAB_NORM, bound, floor}, got, want, count);
+}
+
+static void a_norm_holds_over_the_whole_range_of_doubles(void **state) {
+    (void)state;
+    for (int exponent = -1070; exponent <= 1020; exponent += 55) {
+        const double want[] = {ldexp(3, exponent), ldexp(4, exponent)};
+        const double got[] = {want[0], ldexp(5, exponent)};
+        assert_near(compare(KLAB_F64, (klab_tolerance){KLAB_NORM, 0.5, 0}, got, want, 2).worst, 0.2, 1e-15);
+    }
 }
 
 static void a_norm_judges_the_whole_buffer(void **state) {
@@ -142,7 +194,10 @@ int main(int argc, char **argv) {
         scratch_test(errors_are_in_the_tolerances_unit),
         scratch_test(nan_never_passes),
         scratch_test(the_first_mismatch_and_the_count_are_found),
-        scratch_test(a_problem_that_nearly_fills_the_device_is_still_checked),
+        scratch_test(a_norm_holds_over_the_whole_range_of_doubles),
+        scratch_test(a_write_reaches_its_region_and_nothing_else),
+        scratch_test(a_batch_gives_each_region_its_own_result),
+        scratch_test(poisons_are_what_they_are_called),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     klab_rig_close(&rig);

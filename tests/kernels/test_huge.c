@@ -6,7 +6,7 @@
 #include <klab/wave.h>
 
 #include "base/io/clock.h"
-#include "harness/timing/rig.h"
+#include "harness/check/compare.h"
 #include "tests/support/drift_movies.h"
 
 static const size_t HUGE_COUNT = ((size_t)1 << 31) + (1 << 24);
@@ -36,10 +36,10 @@ static double *repeated(const double *period, size_t length, size_t count) {
 }
 
 static void assert_close(const double *got, const double *want, size_t count, double bound) {
-    const klab_comparison comparison = {KLAB_F64, {.kind = KLAB_ABSOLUTE, .bound = bound}, got, want, count};
+    const klab_comparison comparison = {KLAB_F64, {.kind = KLAB_ABSOLUTE, .bound = bound}, got, want, 0, count};
     klab_difference difference;
     assert_ok(rig.calls->wait_all(&rig));
-    assert_ok(rig.calls->compare(&rig, &comparison, &difference));
+    assert_ok(klab_compare_now(&rig, &comparison, &difference));
     require(difference.mismatches == 0, "%llu values differ, from [%llu]", difference.mismatches, difference.first);
 }
 

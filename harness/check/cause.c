@@ -1,0 +1,115 @@
+#include "harness/check/cause.h"
+
+#include <inttypes.h>
+
+#include "harness/check/phase.h"
+#include "harness/check/sample.h"
+
+enum { TRIES = 2 }; /* So that a race is less often taken for something else. */
+
+typedef klab_status (*sample_function)(klab_attempt *attempt, const klab_contents *contents);
+
+static klab_status count_passes(klab_attempt *attempt, sample_function sample, const klab_contents *contents,
+                                int *passes) {
+    *passes = 0;
+    for (int i = 0; i < TRIES; i++) {
+        const klab_status status = sample(attempt, contents);
+        if (status.code != KLAB_MISMATCH)
+            KLAB_TRY(status);
+        *passes += !klab_failed(status);
+    }
+    return klab_ok();
+}
+
+/* Each of these leaves `cause` empty if it does not find it. */
+
+static klab_status blame_timing(klab_attempt *attempt, const klab_contents *failed, klab_text *cause) {
+    const size_t call = attempt->calls;
+    int awaited = 0;
+    int in_order = TRIES;
+    KLAB_TRY(count_passes(attempt, klab_sample_awaited, failed, &awaited));
+    if (awaited == TRIES && attempt->trial->rig->device.backend == KLAB_CUDA)
+        KLAB_TRY(count_passes(attempt, klab_sample_in_order, failed, &in_order));
+    if (in_order < TRIES)
+        klab_text_add(cause, "right only when the whole device is awaited, so its work escapes call->stream and the "
+                             "timer, or it has a race");
+    else if (awaited > 0)
+        klab_text_add(cause, "wrong in call %zu and right when that was repeated, so it has a race or keeps state",
+                      call);
+    return klab_ok();
+}
+
+static klab_status blame_state(klab_attempt *attempt, const klab_contents *failed, klab_text *cause) {
+    (void)failed;
+    int passes = TRIES;
+    if (attempt->first_passed.input)
+        KLAB_TRY(count_passes(attempt, klab_sample_awaited, &attempt->first_passed, &passes));
+    if (passes == 0)
+        klab_text_add(cause, "right at first, but not when run again");
+    return klab_ok();
+}
+
+static klab_status blame_poison(klab_attempt *attempt, const klab_contents *failed, klab_text *cause) {
+    const klab_contents harmless = klab_contents_of(
+        failed->input, attempt->first_passed.input ? attempt->first_passed.bands[0] : KLAB_POISON_ZERO);
+    int passes = 0;
+    KLAB_TRY(count_passes(attempt, klab_sample_awaited, &harmless, &passes));
+    if (passes < TRIES)
+        return klab_ok();
+    for (size_t i = 0; i < 2 * attempt->slot_count; i++) {
+        const size_t slot = i % attempt->slot_count;
+        const bool is_band = i >= attempt->slot_count;
+        const klab_buffer *buffer = klab_attempt_buffer(attempt, slot);
+        if (!is_band && klab_is_input(buffer))
+            continue;
+        klab_contents probe = harmless;
+        (is_band ? probe.bands : probe.inside)[slot] = failed->bands[slot];
+        KLAB_TRY(count_passes(attempt, klab_sample_awaited, &probe, &passes));
+        if (passes > 0)
+            continue;
+        klab_text_add(cause,
+                      is_band ? "its result depends on the memory next to %s, so it reads out of bounds"
+                              : "its result depends on what %s held before the call",
+                      buffer->name);
+        return klab_ok();
+    }
+    klab_text_add(cause, "its result on one input changes from call to call");
+    return klab_ok();
+}
+
+static klab_status blame_input(klab_attempt *attempt, const klab_contents *failed, klab_text *cause) {
+    if (failed->input == attempt->opened_on || !attempt->first_passed.input)
+        return klab_ok();
+    KLAB_TRY(klab_attempt_open(attempt, failed->input));
+    const klab_status status = klab_sample_awaited(attempt, failed);
+    if (status.code != KLAB_MISMATCH)
+        KLAB_TRY(status);
+    if (klab_failed(status))
+        klab_text_add(cause,
+                      "right on input 1, but not on input %" PRIu64 " (if it remembers inputs, note that a variant may "
+                      "keep only what comes from a buffer that the case declares fixed)",
+                      failed->input->number + 1);
+    else
+        klab_text_add(cause, "it keeps something of an earlier input, from `open` or from a call; a variant may keep "
+                             "only what comes from a buffer that the case declares fixed");
+    return klab_ok();
+}
+
+klab_status klab_explain(klab_attempt *attempt, klab_status status) {
+    static klab_status (*const SUSPECTS[])(klab_attempt *, const klab_contents *,
+                                           klab_text *) = {blame_timing, blame_state, blame_poison, blame_input};
+    if (status.code != KLAB_MISMATCH || attempt->did_damage || !attempt->opened_on)
+        return status;
+    const klab_contents failed = attempt->contents;
+    const double error = attempt->error;
+    const double tolerance = attempt->tolerance;
+    const size_t inputs_seen = attempt->inputs_seen;
+    KLAB_LOCAL_TEXT(cause);
+    for (size_t i = 0; i < KLAB_LENGTH(SUSPECTS) && cause.length == 0; i++)
+        KLAB_TRY(SUSPECTS[i](attempt, &failed, &cause));
+    klab_phase_step(failed.input->number);
+    attempt->error = error;
+    attempt->tolerance = tolerance;
+    attempt->inputs_seen = inputs_seen;
+    return cause.length ? KLAB_FAIL(KLAB_MISMATCH, "%s: %s", klab_text_get(&cause), status.message) : status;
+}

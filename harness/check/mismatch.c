@@ -1,0 +1,119 @@
+#include "harness/check/mismatch.h"
+
+#include <inttypes.h>
+
+static const struct {
+    const char *name, *unit;
+} KINDS[] = {
+    [KLAB_EXACT] = {"exact", ""},
+    [KLAB_ABSOLUTE] = {"absolute", ""},
+    [KLAB_RELATIVE] = {"relative", " relative"},
+    [KLAB_ULPS] = {"ulps", " ULPs"},
+    [KLAB_NORM] = {"norm", " of the norm"},
+    [KLAB_ATOL_RTOL] = {"atol-rtol", ""},
+    [KLAB_JUDGED] = {"judged", ""},
+};
+
+static bool has_second_number(klab_tolerance tolerance) {
+    return tolerance.floor > 0 &&
+           (tolerance.kind == KLAB_RELATIVE || tolerance.kind == KLAB_NORM || tolerance.kind == KLAB_ATOL_RTOL);
+}
+
+static bool has_numbers(klab_tolerance tolerance) {
+    return tolerance.kind != KLAB_EXACT && tolerance.kind != KLAB_JUDGED;
+}
+
+void klab_add_tolerance(klab_text *text, klab_tolerance tolerance) {
+    if (has_numbers(tolerance))
+        klab_text_add(text, "%.3g%s", tolerance.bound, KINDS[tolerance.kind].unit);
+    else
+        klab_text_add(text, "%s", KINDS[tolerance.kind].name);
+    if (has_second_number(tolerance))
+        klab_text_add(text, tolerance.kind == KLAB_ATOL_RTOL ? " + %.3g |expected|" : " with a floor of %.3g",
+                      tolerance.floor);
+}
+
+void klab_add_tolerances(klab_text *text, const klab_attempt *attempt) {
+    const klab_layout *layout = &attempt->trial->layout;
+    const size_t start = text->length;
+    for (size_t i = 0; i < layout->count && attempt->trial->inputs->has_answer; i++) {
+        const klab_tolerance tolerance = attempt->tolerances[i];
+        if (!klab_is_output(&layout->buffers[i]))
+            continue;
+        klab_text_add(text, "%s", text->length > start ? " " : "");
+        klab_text_add_escaped(text, layout->buffers[i].name);
+        klab_text_add(text, "=%s", KINDS[tolerance.kind].name);
+        if (has_numbers(tolerance))
+            klab_text_add(text, ":%.6g", tolerance.bound);
+        if (has_second_number(tolerance))
+            klab_text_add(text, ":%.6g", tolerance.floor);
+    }
+}
+
+/* `poison` is a pattern that the element is said to be if it has those bits, or else 0. */
+static klab_status add_element(klab_text *text, const klab_rig *rig, klab_type type, const void *buffer, size_t index,
+                               uint64_t poison) {
+    const size_t width = klab_type_width(type);
+    uint64_t bits = 0;
+    KLAB_TRY(klab_copy(rig->device.backend, &bits, (const char *)buffer + index * width, width, rig->stream));
+    KLAB_TRY(klab_stream_wait(rig->device.backend, rig->stream));
+    const double value = klab_element_value(type, bits);
+    if (isnan(value))
+        klab_text_add(text, "NaN");
+    else if (klab_type_is_float(type))
+        klab_text_add(text, "%.*g", type == KLAB_F64 ? 17 : 9, value);
+    else if (fabs(value) < 0x1p53)
+        klab_text_add(text, "%.0f", value);
+    else
+        klab_text_add(text, "0x%016" PRIx64, bits);
+    if (poison && bits == poison >> (64 - 8 * width))
+        klab_text_add(text, " (the poison: never written, or made from what was not)");
+    return klab_ok();
+}
+
+/* "y[3] is 1, expected 2; 5 of 100 differ". Only the poisons that no result is likely to be are pointed out. */
+static klab_status add_difference(klab_text *text, const klab_attempt *attempt, size_t slot,
+                                  const klab_comparison *comparison, const klab_difference *difference) {
+    const klab_rig *rig = attempt->trial->rig;
+    const klab_buffer *buffer = klab_attempt_buffer(attempt, slot);
+    const bool is_poisoned = buffer->role == KLAB_OUT && buffer->type != KLAB_BYTES;
+    const bool stands_out = is_poisoned && attempt->contents.inside[slot] <= KLAB_POISON_LOWEST;
+    klab_text_add(text, "%s[%llu] is ", buffer->name, difference->first);
+    KLAB_TRY(add_element(text, rig, buffer->type, comparison->got, difference->first,
+                         stands_out ? klab_attempt_pattern(attempt, slot, KLAB_INSIDE) : 0));
+    klab_text_add(text, ", expected ");
+    KLAB_TRY(add_element(text, rig, buffer->type, comparison->want, difference->first,
+                         is_poisoned && klab_type_is_float(buffer->type) ? UINT64_MAX : 0));
+    klab_text_add(text, "; %llu of %zu differ", difference->mismatches, comparison->count);
+    return klab_ok();
+}
+
+static klab_status band_mismatch(const klab_attempt *attempt, size_t slot, klab_region region, size_t band_count,
+                                 size_t first) {
+    const size_t count = attempt->slots[slot]->bytes / klab_type_width(attempt->slots[slot]->type);
+    const bool after = region == KLAB_BAND_AFTER;
+    return KLAB_FAIL(KLAB_MISMATCH, "it wrote %s its buffer: %s[%td], of %zu elements", after ? "past" : "before",
+                     klab_attempt_buffer(attempt, slot)->name, (ptrdiff_t)(after ? count + first : first - band_count),
+                     count);
+}
+
+klab_status klab_mismatch(const klab_attempt *attempt, size_t slot, klab_region region,
+                          const klab_comparison *comparison, const klab_difference *difference) {
+    if (region != KLAB_INSIDE)
+        return band_mismatch(attempt, slot, region, comparison->count, difference->first);
+    const klab_buffer *buffer = klab_attempt_buffer(attempt, slot);
+    KLAB_LOCAL_TEXT(reason);
+    klab_text_add(&reason, "%s", buffer->role == KLAB_IN ? "it changed its input: " : "");
+    KLAB_TRY(add_difference(&reason, attempt, slot, comparison, difference));
+    if (comparison->tolerance.kind == KLAB_NORM) {
+        klab_text_add(&reason, ", by %.3g of the norm where %.3g is allowed", difference->worst,
+                      comparison->tolerance.bound);
+    } else if (klab_tolerance_bound(comparison->tolerance) > 0) {
+        klab_text_add(&reason, " by more than ");
+        klab_add_tolerance(&reason, comparison->tolerance);
+    }
+    /* An integer's poison looks like any other number. */
+    if (buffer->role == KLAB_OUT && !klab_type_is_float(buffer->type) && difference->mismatches == comparison->count)
+        klab_text_add(&reason, "; a KLAB_OUT starts poisoned, so a variant or reference that adds to it must zero it");
+    return KLAB_FAIL(KLAB_MISMATCH, "%s", klab_text_get(&reason));
+}

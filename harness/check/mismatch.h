@@ -1,0 +1,17 @@
+/* Putting a failed comparison, and a tolerance, into words. */
+#ifndef KLAB_HARNESS_MISMATCH_H
+#define KLAB_HARNESS_MISMATCH_H
+
+#include "harness/check/attempt.h"
+
+/* KLAB_MISMATCH with the first index, both values and the count, unless those cannot be fetched. */
+klab_status klab_mismatch(const klab_attempt *attempt, size_t slot, klab_region region,
+                          const klab_comparison *comparison, const klab_difference *difference);
+
+/* "1e-06 relative" */
+void klab_add_tolerance(klab_text *text, klab_tolerance tolerance);
+
+/* As in the `tolerances` column: "y=absolute:1e-12 z=exact". */
+void klab_add_tolerances(klab_text *text, const klab_attempt *attempt);
+
+#endif

@@ -1,0 +1,34 @@
+/* One checked sample: put an input in place, poison all else, make one call, and compare everything. Every call whose
+ * time is kept goes through here. Each function returns KLAB_MISMATCH for a wrong result. */
+#ifndef KLAB_HARNESS_SAMPLE_H
+#define KLAB_HARNESS_SAMPLE_H
+
+#include "harness/check/attempt.h"
+
+typedef enum klab_cache {
+    KLAB_CACHE_AS_LOADED,
+    KLAB_CACHE_COLD,
+    KLAB_CACHE_HOT /* After an untimed call on the same input, which undoes what the checks did to the cache. */
+} klab_cache;
+
+/* Times a call with the next poison, and leaves the time in `attempt->last_ns`. A sample is not comparable with earlier
+ * ones if `attempt->gated` has been cleared. */
+klab_status klab_sample_take(klab_attempt *attempt, const klab_input *input, klab_cache cache);
+
+/* The contents of the attempt's next call. */
+klab_contents klab_sample_next(const klab_attempt *attempt, const klab_input *input);
+
+/* Waits for the whole device before and after the call, so it does not matter which streams the variant uses. */
+klab_status klab_sample_awaited(klab_attempt *attempt, const klab_contents *contents);
+
+/* Holds the poison back until work on any other stream is done, and compares straight after the call in its stream. So
+ * work that would escape the timer is wrong. */
+klab_status klab_sample_in_order(klab_attempt *attempt, const klab_contents *contents);
+
+/* A sample on the first input in three parts, for a profiler. The middle one times a call, and puts nothing else on the
+ * device, not even the gate's kernel. */
+klab_status klab_sample_prepare_bare(klab_attempt *attempt);
+klab_status klab_sample_bare(klab_attempt *attempt);
+klab_status klab_sample_check_bare(klab_attempt *attempt);
+
+#endif

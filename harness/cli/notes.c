@@ -1,0 +1,130 @@
+/* What the supervisor has to tell of its points besides their figures, and the commands that run them again. */
+#include <inttypes.h>
+
+#include "harness/cli/supervisor.h"
+#include "harness/results/record.h"
+
+/* Even with every axis given, a case runs only in a suite that has it. */
+static void add_suites(klab_text *command, unsigned suites) {
+    KLAB_LOCAL_WORDS(names);
+    if (klab_failed(klab_words_split(&names, KLAB_SUITE_NAMES, ',')))
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        if (suites >> i & 1)
+            klab_text_add(command, " --suite %s", names.at[i]);
+}
+
+static void add_rerun_command(const klab_supervisor *supervisor, const klab_point *point, size_t inputs,
+                              klab_text *command) {
+    const klab_selection *selection = &supervisor->options->selection;
+    klab_key key = klab_point_key(point);
+    key.params = point->problem.full; /* With the data files' folders. */
+    klab_text_add_shell_word(command, supervisor->invocation->argv[0]);
+    klab_text_add(command, " %s", supervisor->invocation->argv[1]);
+    klab_key_add_selection(key, command);
+    if (selection->device)
+        klab_text_add(command, " --device %d", selection->device);
+    add_suites(command, selection->suites);
+    if (supervisor->options->seed != KLAB_DEFAULT_SEED)
+        klab_text_add(command, " --seed %" PRIu64, supervisor->options->seed);
+    if (inputs > 2) /* Any run takes two. */
+        klab_text_add(command, " --inputs %zu", inputs);
+    if (supervisor->options->timeout != KLAB_DEFAULT_TIMEOUT)
+        klab_text_add(command, " --timeout %g", supervisor->options->timeout);
+}
+
+static void add_note(klab_text *notes, const klab_point *point, const char *label, const char *reason) {
+    klab_text_add(notes, "%s: %s\n    ", label, point->name);
+    klab_text_add_printable(notes, reason);
+    klab_text_add(notes, "\n");
+}
+
+void klab_supervisor_note_failure(klab_supervisor *supervisor, const klab_point *point, klab_grade grade,
+                                  const char *reason, size_t inputs) {
+    KLAB_LOCAL_TEXT(command);
+    add_rerun_command(supervisor, point, inputs, &command);
+    add_note(&supervisor->failures, point, klab_grade_name(grade), reason);
+    klab_text_add(&supervisor->failures, "    ");
+    klab_text_add_printable(&supervisor->failures, klab_text_get(&command));
+    klab_text_add(&supervisor->failures, "\n");
+}
+
+static size_t points_in_problem(const klab_schedule *schedule, const klab_point *point) {
+    size_t first = (size_t)(point - schedule->points);
+    while (first > 0 && schedule->points[first - 1].problem.full == point->problem.full)
+        first--;
+    return klab_schedule_problem_end(schedule, first) - first;
+}
+
+/* Held back until every point of the problem has been refused. */
+static void note_refusal(klab_supervisor *supervisor, const klab_point *point, const char *reason) {
+    if (supervisor->refused_problem != point->problem.full) {
+        supervisor->refused_problem = point->problem.full;
+        supervisor->refusal_count = 0;
+        klab_text_clear(&supervisor->refusals);
+    }
+    add_note(&supervisor->refusals, point, klab_grade_name(KLAB_SKIPPED), reason);
+    if (++supervisor->refusal_count == points_in_problem(&supervisor->schedule, point))
+        klab_text_add(&supervisor->skips, "%s", klab_text_get(&supervisor->refusals));
+}
+
+/* What is wrong with a case's check is said once for a problem. */
+static void note_weakness(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome) {
+    KLAB_LOCAL_TEXT(weakness);
+    klab_text_add(&weakness, "%s %s %s", point->problem.entry->spec.name, point->problem.full, outcome->reason);
+    if (strcmp(klab_text_get(&weakness), klab_text_get(&supervisor->last_weakness)) == 0)
+        return;
+    klab_text_clear(&supervisor->last_weakness);
+    klab_text_add(&supervisor->last_weakness, "%s", klab_text_get(&weakness));
+    add_note(&supervisor->skips, point, klab_grade_name(outcome->grade), outcome->reason);
+}
+
+void klab_supervisor_note_checks(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome) {
+    supervisor->unanswered += outcome->lacked_answer;
+    if (outcome->lacked_answer || (outcome->grade == KLAB_UNCHECKED && outcome->is_too_loose))
+        note_weakness(supervisor, point, outcome);
+    if (!klab_has_time(outcome->grade) || point->problem.entry->is_ceiling)
+        return;
+    if (outcome->flags & KLAB_FLAG_FASTER_ON_REPEATS)
+        add_note(
+            &supervisor->skips, point, "faster-on-repeats",
+            "it is far faster on an input that it has seen, as if it kept answers; its time is that on new inputs");
+    for (unsigned bit = 0; bit < KLAB_MISSING_KINDS && outcome->grade == KLAB_PASSED; bit++)
+        supervisor->missing_checks[bit] += outcome->missing_checks >> bit & 1;
+}
+
+void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome) {
+    const klab_selection *selection = &supervisor->options->selection;
+    if (outcome->grade >= KLAB_WRONG)
+        klab_supervisor_note_failure(supervisor, point, outcome->grade, outcome->reason, outcome->rerun_inputs);
+    klab_supervisor_note_checks(supervisor, point, outcome);
+    if (outcome->grade != KLAB_SKIPPED || outcome->lacked_answer)
+        return;
+    /* A specialised variant that declines a size is routine. A lack of memory, or a named point, is not. */
+    if (outcome->lacked_memory || !outcome->has_input || selection->variants.count || selection->blocks.count ||
+        selection->knobs.count)
+        add_note(&supervisor->skips, point, klab_grade_name(outcome->grade), outcome->reason);
+    else
+        note_refusal(supervisor, point, outcome->reason);
+}
+
+void klab_supervisor_add_notes(const klab_supervisor *supervisor, klab_text *text) {
+    const size_t start = text->length;
+    for (unsigned bit = 0; bit < KLAB_MISSING_KINDS; bit++) {
+        const size_t points = supervisor->missing_checks[bit];
+        if (points == 0)
+            continue;
+        klab_text_add(text, "%s", text->length > start ? ", " : "Checks that could not be made: ");
+        klab_add_missing_checks(text, 1U << bit);
+        klab_text_add(text, " at %zu point%s", points, points == 1 ? "" : "s");
+    }
+    klab_text_add(text, "%s", text->length > start ? ".\n" : "");
+    klab_text_add(text, "%s%s", klab_text_get(&supervisor->skips), klab_text_get(&supervisor->failures));
+}
+
+klab_status klab_supervisor_require_answers(const klab_supervisor *supervisor) {
+    if (supervisor->unanswered == 0)
+        return klab_ok();
+    return KLAB_FAIL(KLAB_INVALID, "%zu point%s not tried, because the case's input or reference ran out of time",
+                     supervisor->unanswered, supervisor->unanswered == 1 ? " was" : "s were");
+}

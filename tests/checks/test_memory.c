@@ -1,0 +1,117 @@
+/* On a device that is short of memory the checks give way, and say what they gave up. */
+#include "harness/worker/worker.h"
+#include "tests/support/support.h"
+
+enum { BYTES = 8008 };
+
+static klab_worker worker;
+
+static klab_status describe(const void *problem, klab_work *work) {
+    (void)problem;
+    klab_declare(work, "x", KLAB_IN, KLAB_BYTES, BYTES);
+    klab_declare(work, "y", KLAB_OUT, KLAB_BYTES, BYTES);
+    return klab_ok();
+}
+
+static klab_status copy(const klab_call *call) {
+    return klab_copy(call->device->backend, call->buffers[1], call->buffers[0], BYTES, call->stream);
+}
+
+static klab_status copy_most(const klab_call *call) {
+    return klab_copy(call->device->backend, call->buffers[1], call->buffers[0], BYTES - 1, call->stream);
+}
+
+/* As a variant would find it that needs all the memory which the problem's own buffers leave. */
+static klab_status open_if_alone(klab_call *call) {
+    (void)call;
+    return worker.problem.whole.trial.input_count == 1 ? klab_ok() : KLAB_FAIL(KLAB_NO_MEMORY, "no room");
+}
+
+static klab_status open_never(klab_call *call) {
+    (void)call;
+    return KLAB_FAIL(KLAB_NO_MEMORY, "never enough");
+}
+
+static klab_status no_pages(const klab_rig *rig, size_t bytes, klab_pages *pages) {
+    (void)rig, (void)bytes, (void)pages;
+    return KLAB_FAIL(KLAB_REFUSED, "no such pages here");
+}
+
+enum { SOUND, WRONG, HUNGRY, HOPELESS };
+
+static klab_catalog catalog;
+
+static klab_rig *rig(void) {
+    return &worker.rigs[test_backend() == KLAB_CPU];
+}
+
+static int open_worker(void **state) {
+    const klab_variant variants[] = {{.name = "sound", .backend = test_backend(), .run = copy},
+                                     {.name = "wrong", .backend = test_backend(), .run = copy_most},
+                                     {.name = "hungry", .backend = test_backend(), .run = copy, .open = open_if_alone},
+                                     {.name = "hopeless", .backend = test_backend(), .run = copy, .open = open_never}};
+    const klab_case spec = {.name = "copy",
+                            .describe = describe,
+                            .reference = copy,
+                            .variants = KLAB_VARIANTS(variants, variants + 1, variants + 2, variants + 3)};
+    assert_ok(klab_catalog_add(&catalog, KLAB_CASES(&spec), false));
+    worker = (klab_worker){.catalog = &catalog};
+    assert_ok(klab_rig_open(rig(), test_backend(), 0));
+    return enter_scratch(state);
+}
+
+static int close_worker(void **state) {
+    klab_worker_close(&worker);
+    klab_catalog_free(&catalog);
+    return leave_scratch(state);
+}
+
+static const klab_outcome *measure(size_t variant, klab_grade grade, unsigned missing_checks) {
+    const klab_request request = {.task = KLAB_MEASURE_POINT,
+                                  .backend = test_backend(),
+                                  .variant = variant,
+                                  .hot = true,
+                                  .budget.max_time = 0.001};
+    klab_reply *reply = test_memory(sizeof *reply);
+    klab_worker_serve(&worker, &request, reply);
+    assert_ok(reply->status);
+    require(reply->outcome.grade == grade, "grade %d: %s", (int)reply->outcome.grade, reply->outcome.reason);
+    assert_int_equal(reply->outcome.missing_checks, missing_checks);
+    return &reply->outcome;
+}
+
+static void a_problem_that_nearly_fills_the_device_gets_every_check(void **state) {
+    (void)state;
+    rig()->device.memory_bytes = 20000;
+    assert_true(measure(SOUND, KLAB_PASSED, 0)->inputs >= 2);
+    assert_int_equal(worker.problem.whole.trial.inputs->expected[1].is_mapped, test_backend() == KLAB_CUDA);
+    measure(WRONG, KLAB_WRONG, 0);
+}
+
+static void a_variant_gets_the_memory_that_the_checks_held(void **state) {
+    (void)state;
+    rig()->device.memory_bytes = 1 << 20;
+    assert_int_equal(measure(HUNGRY, KLAB_PASSED, KLAB_MISSING_INPUTS | KLAB_MISSING_NEW_INPUTS)->inputs, 1);
+    measure(SOUND, KLAB_PASSED, 0);
+    assert_contains(measure(HOPELESS, KLAB_SKIPPED, 0)->reason, "never enough");
+    measure(SOUND, KLAB_PASSED, 0);
+    assert_false(worker.problem.whole.trial.inputs->expected[1].is_mapped);
+}
+
+static void a_device_without_guard_pages_says_so(void **state) {
+    (void)state;
+    klab_rig_calls *calls = memcpy(test_memory(sizeof *calls), rig()->calls, sizeof *calls);
+    calls->pages_open = no_pages;
+    rig()->calls = calls;
+    measure(SOUND, KLAB_PASSED, KLAB_MISSING_GUARD_PAGES);
+}
+
+#define worker_test(function) cmocka_unit_test_setup_teardown(function, open_worker, close_worker)
+
+int main(int argc, char **argv) {
+    choose_backend(argc, argv);
+    const struct CMUnitTest tests[] = {worker_test(a_problem_that_nearly_fills_the_device_gets_every_check),
+                                       worker_test(a_variant_gets_the_memory_that_the_checks_held),
+                                       worker_test(a_device_without_guard_pages_says_so)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
