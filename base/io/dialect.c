@@ -55,6 +55,17 @@ static char find_separator(const klab_dialect *dialect) {
     return ',';
 }
 
+static bool has_padded_header(const klab_dialect *dialect) {
+    const char *header = dialect->bytes;
+    const size_t length = klab_line_length(header, dialect->count);
+    for (size_t at = 0; at < length; at++)
+        if (header[at] == ' ' &&
+            (at == 0 || at + 1 == length || header[at - 1] == dialect->separator ||
+             header[at + 1] == dialect->separator || header[at + 1] == '\r' || header[at + 1] == '\n'))
+            return true;
+    return false;
+}
+
 klab_status klab_dialect_find(const char *bytes, size_t count, const char *name, klab_text *decoded,
                               klab_dialect *dialect) {
     *dialect = (klab_dialect){.bytes = bytes, .count = count, .is_plain = true};
@@ -69,10 +80,12 @@ klab_status klab_dialect_find(const char *bytes, size_t count, const char *name,
         dialect->separator = dialect->bytes[strlen("sep=")];
         dialect->skipped_lines = 1;
         skip(dialect, first_line);
-        return klab_ok();
+    } else {
+        dialect->separator = find_separator(dialect);
+        dialect->is_plain &= dialect->separator == ',' && first_line > 0 && dialect->bytes[first_line - 1] == '\n';
     }
-    dialect->separator = find_separator(dialect);
-    dialect->is_plain &= dialect->separator == ',' && first_line > 0 && dialect->bytes[first_line - 1] == '\n';
+    dialect->is_padded = has_padded_header(dialect);
+    dialect->is_plain &= !dialect->is_padded;
     return klab_ok();
 }
 
@@ -80,7 +93,7 @@ klab_status klab_dialect_find(const char *bytes, size_t count, const char *name,
 static bool is_number(const char *cell, char mark, char group) {
     cell += *cell == '-';
     const size_t leading = strspn(cell, DIGITS);
-    const bool may_group = leading <= 3 && *cell != '0';
+    const bool may_group = leading <= 3 && *cell != '0' && !strpbrk(cell, "eE");
     if (leading == 0)
         return false;
     for (cell += leading; may_group && *cell == group && strspn(cell + 1, DIGITS) == 3;)
@@ -102,24 +115,60 @@ static void mend(char *cell, char mark, char group) {
     *to = '\0';
 }
 
-/* "1,234" can be read either way, so the cells that cannot decide for the whole file. If there are none, its mark is
- * taken for a decimal one, unless that is a comma between commas. */
-bool klab_dialect_mend_numbers(const klab_dialect *dialect, klab_words *cells) {
-    ptrdiff_t comma_lead = 0;
-    bool has_comma = false;
-    for (size_t i = 0; i < cells->count; i++) {
-        const bool suits_comma = is_number(cells->at[i], ',', '.');
-        comma_lead += suits_comma - is_number(cells->at[i], '.', ',');
-        has_comma = has_comma || (suits_comma && strchr(cells->at[i], ','));
+/* The cells that are numbers with only one of the decimal marks. */
+typedef struct votes {
+    size_t comma, point;
+} votes;
+
+static void vote(votes *tally, const char *cell) {
+    const bool suits_comma = is_number(cell, ',', '.');
+    const bool suits_point = is_number(cell, '.', ',');
+    tally->comma += suits_comma && !suits_point;
+    tally->point += suits_point && !suits_comma;
+}
+
+static bool agree_on(votes tally, bool comma) {
+    return comma ? tally.comma && !tally.point : tally.point && !tally.comma;
+}
+
+static bool reads_both_ways(const char *cell) {
+    return strpbrk(cell, ",.") && is_number(cell, ',', '.') && is_number(cell, '.', ',');
+}
+
+static klab_status require_decided(const klab_table *table, size_t column, bool uses_comma, const char *name) {
+    char *const *cells = table->cells.at + table->columns + column;
+    votes own = {0};
+    for (size_t row = 0; row < table->rows; row++)
+        vote(&own, cells[row * table->columns]);
+    for (size_t row = 0; row < table->rows && !agree_on(own, uses_comma); row++) {
+        const char *cell = cells[row * table->columns];
+        if (reads_both_ways(cell))
+            return KLAB_FAIL(KLAB_INVALID,
+                             "%s, line %zu: %s is '%s', which is ambiguous: the mark may group digits or begin a "
+                             "fraction. Save the file with commas between cells and no grouping of digits",
+                             name, table->lines[row], table->cells.at[column], cell);
     }
-    const bool uses_comma = comma_lead ? comma_lead > 0 : has_comma && dialect->separator != ',';
+    return klab_ok();
+}
+
+/* "1,234" can be read either way, so the cells that cannot decide for the whole file. Where they do not agree, commas
+ * between the cells mean a decimal point, and with another separator each column must settle it for itself. */
+klab_status klab_dialect_mend_numbers(const klab_dialect *dialect, klab_table *table, const char *name) {
+    const klab_words *cells = &table->cells;
+    votes all = {0};
+    for (size_t i = 0; i < cells->count; i++)
+        vote(&all, cells->at[i]);
+    const bool uses_comma =
+        all.comma > all.point || (all.comma > 0 && all.comma == all.point && dialect->separator != ',');
+    for (size_t column = 0; column < table->columns && dialect->separator != ',' && !agree_on(all, uses_comma);
+         column++)
+        KLAB_TRY(require_decided(table, column, uses_comma, name));
     const char mark = uses_comma ? ',' : '.';
     const char group = uses_comma ? '.' : ',';
-    bool changed = false;
     for (size_t i = 0; i < cells->count; i++)
         if (strpbrk(cells->at[i], uses_comma ? ",." : ",") && is_number(cells->at[i], mark, group)) {
             mend(cells->at[i], mark, group);
-            changed = true;
+            table->is_reshaped = true;
         }
-    return changed;
+    return klab_ok();
 }

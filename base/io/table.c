@@ -1,9 +1,11 @@
 #include "base/io/table.h"
 
 #include <csv.h>
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/io/dialect.h"
 #include "base/io/files.h"
@@ -39,6 +41,7 @@ typedef struct reading {
     klab_table *table;
     const char *name;
     size_t line, row_cells;
+    size_t fed, row_start; /* In bytes. */
     klab_status status;
 } reading;
 
@@ -51,10 +54,14 @@ static void take_cell(void *bytes, size_t count, void *context) {
     state->row_cells++;
 }
 
+static bool is_blank(const char *cell) {
+    return cell[strspn(cell, " \t")] == '\0';
+}
+
 /* Drops the empty cells at the end of the row in hand, until `keep` are left. */
 static void trim_row(reading *state, size_t keep) {
     klab_words *cells = &state->table->cells;
-    for (; state->row_cells > keep && *cells->at[cells->count - 1] == '\0'; state->row_cells--) {
+    for (; state->row_cells > keep && is_blank(cells->at[cells->count - 1]); state->row_cells--) {
         free(cells->at[--cells->count]);
         state->table->is_reshaped = true;
     }
@@ -63,7 +70,7 @@ static void trim_row(reading *state, size_t keep) {
 static bool row_is_empty(const reading *state) {
     const klab_words *cells = &state->table->cells;
     for (size_t i = cells->count - state->row_cells; i < cells->count; i++)
-        if (*cells->at[i])
+        if (!is_blank(cells->at[i]))
             return false;
     return true;
 }
@@ -83,10 +90,13 @@ static klab_status end_row(reading *state) {
 }
 
 static void take_row(int terminator, void *context) {
-    (void)terminator;
     reading *state = context;
+    const size_t rows = state->table->rows;
     if (!klab_failed(state->status))
         state->status = end_row(state);
+    if (!klab_failed(state->status))
+        state->row_start = state->fed;
+    state->table->is_open_ended = terminator < 0 && state->table->rows > rows;
     state->row_cells = 0;
 }
 
@@ -95,11 +105,17 @@ static int never_space(unsigned char character) {
     return 0;
 }
 
+/* Not a tab, which may be the separator. */
+static int plain_space(unsigned char character) {
+    return character == ' ';
+}
+
 /* A line at a time, so that errors can name theirs. */
 static void feed_lines(struct csv_parser *parser, reading *state, const char *bytes, size_t count) {
     for (size_t at = 0; at < count && !klab_failed(state->status);) {
         const size_t length = klab_line_length(bytes + at, count - at);
         state->line++;
+        state->fed = at + length;
         if (memchr(bytes + at, '\0', length))
             state->status = KLAB_FAIL(KLAB_INVALID, "%s, line %zu: binary data, not CSV", state->name, state->line);
         else if (csv_parse(parser, bytes + at, length, take_cell, take_row, state) != length)
@@ -110,7 +126,25 @@ static void feed_lines(struct csv_parser *parser, reading *state, const char *by
         state->status = KLAB_FAIL(KLAB_INVALID, "%s, line %zu: a quote is never closed", state->name, state->line);
 }
 
-klab_status klab_table_parse(klab_table *table, const char *bytes, size_t count, const char *name) {
+/* Whether what failed is the start of a last row. A stray quote can make many rows look like one. */
+static bool broke_off(const reading *state, const klab_dialect *dialect) {
+    size_t separators = 0;
+    for (size_t at = state->row_start; at < dialect->count; at++)
+        separators += dialect->bytes[at] == dialect->separator;
+    return state->status.code == KLAB_INVALID && state->fed == dialect->count &&
+           separators + 2 < 2 * state->table->columns && dialect->bytes[dialect->count - 1] != '\n' &&
+           dialect->bytes[dialect->count - 1] != '\r';
+}
+
+static bool has_capitals(const klab_table *table) {
+    for (size_t i = 0; i < table->columns; i++)
+        for (const char *letter = table->cells.at[i]; *letter; letter++)
+            if (isupper((unsigned char)*letter))
+                return true;
+    return false;
+}
+
+static klab_status parse(klab_table *table, const char *bytes, size_t count, const char *name, bool is_growing) {
     KLAB_LOCAL_TEXT(decoded);
     klab_dialect dialect;
     KLAB_TRY(klab_dialect_find(bytes, count, name, &decoded, &dialect));
@@ -118,19 +152,37 @@ klab_status klab_table_parse(klab_table *table, const char *bytes, size_t count,
     reading state = {.table = table, .name = name, .line = dialect.skipped_lines};
     if (csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL) != 0)
         return KLAB_OUT_OF_MEMORY;
-    csv_set_space_func(&parser, never_space);
+    csv_set_space_func(&parser, dialect.is_padded ? plain_space : never_space);
     csv_set_delim(&parser, (unsigned char)dialect.separator);
     feed_lines(&parser, &state, dialect.bytes, dialect.count);
     csv_free(&parser);
-    KLAB_TRY(state.status);
-    table->is_reshaped |= klab_dialect_mend_numbers(&dialect, &table->cells) || !dialect.is_plain;
-    return table->columns ? klab_ok() : KLAB_FAIL(KLAB_INVALID, "%s is empty", name);
+    table->has_broken_row = is_growing && broke_off(&state, &dialect);
+    if (!table->has_broken_row)
+        KLAB_TRY(state.status);
+    if (table->columns == 0)
+        return KLAB_FAIL(KLAB_INVALID, "%s is empty", name);
+    while (table->cells.count > (table->rows + 1) * table->columns)
+        free(table->cells.at[--table->cells.count]);
+    table->is_reshaped |= !dialect.is_plain || has_capitals(table);
+    return klab_dialect_mend_numbers(&dialect, table, name);
+}
+
+klab_status klab_table_parse(klab_table *table, const char *bytes, size_t count, const char *name) {
+    return parse(table, bytes, count, name, false);
+}
+
+static klab_status read_table(klab_table *table, const char *path, bool is_growing) {
+    KLAB_LOCAL_TEXT(contents);
+    KLAB_TRY(klab_file_read(path, &contents));
+    return parse(table, klab_text_get(&contents), contents.length, path, is_growing);
 }
 
 klab_status klab_table_read(klab_table *table, const char *path) {
-    KLAB_LOCAL_TEXT(contents);
-    KLAB_TRY(klab_file_read(path, &contents));
-    return klab_table_parse(table, klab_text_get(&contents), contents.length, path);
+    return read_table(table, path, false);
+}
+
+klab_status klab_table_read_growing(klab_table *table, const char *path) {
+    return read_table(table, path, true);
 }
 
 void klab_table_free(klab_table *table) {
@@ -141,13 +193,38 @@ void klab_table_free(klab_table *table) {
 
 static ptrdiff_t find_column(const klab_table *table, const char *column) {
     const klab_words header = {.at = table->cells.at, .count = table->columns};
-    return klab_words_find(&header, column);
+    ptrdiff_t found = klab_words_find(&header, column);
+    for (size_t i = 0; i < header.count && found < 0; i++)
+        found = strcasecmp(header.at[i], column) == 0 ? (ptrdiff_t)i : -1;
+    return found;
+}
+
+bool klab_table_has(const klab_table *table, const char *column) {
+    return find_column(table, column) >= 0;
+}
+
+klab_status klab_table_set(klab_table *table, size_t row, const char *column, const char *text, size_t length) {
+    const ptrdiff_t index = find_column(table, column);
+    if (index < 0)
+        return klab_ok();
+    char **cell = &table->cells.at[(row + 1) * table->columns + (size_t)index];
+    char *copy = strndup(text, length);
+    if (!copy)
+        return KLAB_OUT_OF_MEMORY;
+    free(*cell);
+    *cell = copy;
+    table->is_reshaped = true;
+    return klab_ok();
 }
 
 klab_status klab_table_require(const klab_table *table, const char *const *columns, const char *name) {
-    for (; *columns; columns++)
-        if (find_column(table, *columns) < 0)
-            return KLAB_FAIL(KLAB_INVALID, "%s has no column '%s'", name, *columns);
+    for (; *columns; columns++) {
+        size_t found = 0;
+        for (size_t i = 0; i < table->columns; i++)
+            found += strcasecmp(table->cells.at[i], *columns) == 0;
+        if (found != 1)
+            return KLAB_FAIL(KLAB_INVALID, "%s has %s column '%s'", name, found ? "more than one" : "no", *columns);
+    }
     return klab_ok();
 }
 

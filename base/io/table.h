@@ -16,19 +16,30 @@ typedef struct klab_table {
     size_t rows;   /* Without the header. */
     size_t *lines; /* The line on which each row ends. */
     size_t line_capacity;
-    bool is_reshaped; /* The file is not plain CSV with decimal points, so other programs may not read it as this. */
+    bool is_reshaped;    /* The file is not plain CSV with decimal points, so other programs may not read it as this. */
+    bool has_broken_row; /* klab_table_read_growing left one out. */
+    bool is_open_ended;  /* The last row has no line end, so its last cell may be cut short. */
 } klab_table;
 
 #define KLAB_LOCAL_TABLE(name) KLAB_SCOPED(klab_table_free) klab_table name = {0}
 
 /* Also takes what spreadsheets save: any line ending, a byte-order mark, UTF-16, semicolons or tabs, a "sep=" line,
- * and empty rows and last columns. Decimal commas become points, and digits lose their grouping. A row of the wrong
- * length is an error that names its line. */
+ * spaces around cells where the header has them too, names of columns in any letter case, and empty rows and last
+ * columns. Decimal commas become points, and digits lose their grouping. A row of the wrong length, and a number that
+ * can be read in two ways, are errors that name their lines. */
 klab_status klab_table_read(klab_table *table, const char *path);
 klab_status klab_table_parse(klab_table *table, const char *bytes, size_t count, const char *name);
 void klab_table_free(klab_table *table);
 
-/* Names the first of `columns`, which ends with NULL, that the table lacks. */
+/* For a file that is written row by row: a last row that breaks off before its last cell is left out. */
+klab_status klab_table_read_growing(klab_table *table, const char *path);
+
+bool klab_table_has(const klab_table *table, const char *column);
+
+/* Does nothing for a column that is not there. `text` may lie in the cell. */
+klab_status klab_table_set(klab_table *table, size_t row, const char *column, const char *text, size_t length);
+
+/* Names the first of `columns`, which ends with NULL, that the table lacks or has twice. */
 klab_status klab_table_require(const klab_table *table, const char *const *columns, const char *name);
 
 /* "" for a column that is not there. */
