@@ -1,9 +1,12 @@
 #include "base/io/gnuplot.h"
 
+#include <ctype.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/device/numbers.h"
 #include "base/io/files.h"
 #include "base/io/program.h"
 
@@ -31,6 +34,24 @@ klab_status klab_gnuplot_format(const char *path, const char **format) {
         }
     }
     return KLAB_FAIL(KLAB_INVALID, "--plot needs a name that ends in .png, .svg or .pdf, not '%s'", path);
+}
+
+klab_status klab_picture_check(const klab_text *picture, const char *format) {
+    static const struct {
+        const char *format, *ending;
+        size_t bytes;
+    } ENDINGS[] = {{"png", "IEND\xae\x42\x60\x82", 8}, {"svg", "</svg>", 6}, {"pdf", "%%EOF", 5}, {"gif", "\0;", 2}};
+    size_t length = picture->length;
+    while (length > 0 && isspace((unsigned char)picture->data[length - 1]))
+        length--;
+    for (size_t i = 0; i < KLAB_LENGTH(ENDINGS); i++)
+        if (strcmp(format, ENDINGS[i].format) == 0 &&
+            (length < ENDINGS[i].bytes ||
+             memcmp(picture->data + length - ENDINGS[i].bytes, ENDINGS[i].ending, ENDINGS[i].bytes) != 0))
+            return KLAB_FAIL(KLAB_IO_ERROR,
+                             "gnuplot's %s breaks off after %zu bytes: the disk is full, or a file's size is limited",
+                             format, picture->length);
+    return klab_ok();
 }
 
 enum { SCRIPT, DATA, PICTURE, EXTRA, FILES };
@@ -76,7 +97,8 @@ klab_status klab_gnuplot_draw(klab_drawing drawing, klab_text *picture) {
     *next = drawing.extra ? files.path[EXTRA] : NULL;
     KLAB_LOCAL_TEXT(printed);
     KLAB_TRY(klab_program_run(arguments, &printed));
-    return klab_file_read(files.path[PICTURE], picture);
+    KLAB_TRY(klab_file_read(files.path[PICTURE], picture));
+    return klab_picture_check(picture, drawing.format);
 }
 
 klab_status klab_gnuplot_draw_into(klab_drawing drawing, klab_sink *sink) {

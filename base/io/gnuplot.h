@@ -20,7 +20,10 @@ typedef struct klab_drawing {
     const klab_text *data, *extra;
 } klab_drawing;
 
-/* Appends the picture's bytes. */
+/* gnuplot reports no failed write. KLAB_IO_ERROR unless the bytes end as a "png", "svg", "pdf" or "gif" does. */
+klab_status klab_picture_check(const klab_text *picture, const char *format);
+
+/* `picture` is empty, and gets the whole picture's bytes. */
 klab_status klab_gnuplot_draw(klab_drawing drawing, klab_text *picture);
 
 /* Writes the picture to an open sink, and commits that. */

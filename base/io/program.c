@@ -59,7 +59,8 @@ klab_status klab_program_failure(const char *program, int ending, const char *pr
         klab_text_add(&line, "%s", strsignal(WTERMSIG(ending)));
     else if (line.length == 0)
         klab_text_add(&line, "exit status %d", WEXITSTATUS(ending));
-    return KLAB_FAIL(KLAB_FAULT, "%s failed: %s", program, klab_text_get(&line));
+    const bool could_not_write = WIFSIGNALED(ending) && WTERMSIG(ending) == SIGXFSZ;
+    return KLAB_FAIL(could_not_write ? KLAB_IO_ERROR : KLAB_FAULT, "%s failed: %s", program, klab_text_get(&line));
 }
 
 static void collect_output(klab_program program, pid_t child, int from, klab_text *output) {

@@ -23,7 +23,8 @@ klab_status klab_program_await(klab_program program, klab_text *output, int *end
  * The caller frees the array, which is NULL if there is no memory. */
 const char **klab_environment_with(const char *setting);
 
-/* A KLAB_FAULT that quotes what the program printed, on one line, or else says how it ended. */
+/* A KLAB_FAULT that quotes what the program printed, on one line, or else says how it ended. It is a
+ * KLAB_IO_ERROR if the limit on a file's size ended it. */
 klab_status klab_program_failure(const char *program, int ending, const char *printed);
 
 #endif
