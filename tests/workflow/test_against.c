@@ -87,6 +87,8 @@ static void only_a_comparison_ends_with_its_statuses(void **state) {
     assert_contains(expect_shell(2, AGAINST "nowhere").err, "'nowhere' names no commit");
     assert_contains(expect_shell(2, AGAINST).err, "Usage");
     assert_contains(expect_shell(2, "KLAB_EXE=other " AGAINST "HEAD").err, "no executable 'other'");
+    assert_contains(expect_shell(2, "KLAB_BUILD_COMMAND='cp /bin/true klab' " AGAINST "HEAD").err,
+                    "not a klab executable");
     assert_contains(expect_shell(2, "KLAB_AGAINST_DIR=here " AGAINST "HEAD").err, "inside the working tree");
     assert_contains(expect_shell(2, "KLAB_AGAINST_DIR=../builds " AGAINST "HEAD").err, "builds");
     assert_contains(expect_shell(2, "flock \"$KLAB_AGAINST_DIR\"/*/lock " AGAINST "HEAD").err, "another comparison");

@@ -34,6 +34,7 @@ static void slower_and_undecided_both_fail(void **state) {
     enter_project();
     measure(1, "timing", "slower");
     assert_true(klab_is_file("../out/report/report.html"));
+    assert_contains(measure(2, "timing", "full"), "The page is incomplete.");
     measure(3, "timing", "noisy");
     assert_contains(comment(), "The verdict of ab.");
 }
@@ -62,6 +63,8 @@ static void occupancy_excuses_only_a_base_without_the_command(void **state) {
     measure(2, "occupancy", "unreadable");
     measure(2, "occupancy", "modern");
     assert_contains(comment(), "No occupancy comparison");
+    measure(2, "occupancy", "unloadable");
+    measure(2, "occupancy", "modern");
 }
 
 /* Any verdict will do, since the machine may be busy. */
