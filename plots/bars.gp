@@ -31,7 +31,8 @@ do for [i = 1:count] {
     p = number_of("problem ".Params[i], Size[i], problems + 1)
     if (p > problems) {
         problems = p; Bound[p] = 0
-        Caption[p] = Params[i].(unit_of(i) eq "" ? " (size ".si(Size[i]).")" : " (".si(Size[i])." ".unit_of(i).")")
+        Caption[p] = Params[i].(Size[i] == 1 ? "" : \
+            unit_of(i) eq "" ? " (size ".si(Size[i]).")" : " (".si(Size[i])." ".unit_of(i).")")
     }
     Problem[i] = p; Bound[p] = max(Bound[p], Limit[i])
     longest_caption = max(longest_caption, strlen(Caption[p]))

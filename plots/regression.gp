@@ -7,6 +7,7 @@
 
 if (ARGC != 2) { exit error "give comparison.csv and the output; the usage is at the top of the script" }
 set encoding utf8
+format = exists("kind") ? kind : ARG2[strlen(ARG2) - 2:*]  # klab sets `kind`.
 min(a, b) = a < b ? a : b
 max(a, b) = a > b ? a : b
 as_file(path) = path[1:1] eq "/" ? path : "./".path
@@ -28,8 +29,8 @@ stats as_file(ARG1) using (total = total + is_row(0), count = count + (is_row(0)
 if (total <= 40 || count == 0) { count = total }
 is_drawn(verdict) = is_row(0) && (count == total || has_change_to_show(verdict))
 
-array Kind[6] = ["failed", "slower", "unsure", "accepted", "faster", "same"]
-array Hue[7] = [0xB00020, 0xD55E00, 0xC98A00, 0xCC79A7, 0x0072B2, 0x777777, 0x444444]
+array Kind[8] = ["failed", "slower", "unchecked", "looser", "unsure", "accepted", "faster", "same"]
+array Hue[9] = [0xB00020, 0xD55E00, 0x5E3C99, 0x5E3C99, 0xC98A00, 0xCC79A7, 0x0072B2, 0x777777, 0x444444]
 kind_of(verdict) = (kind_ = sum [k = 1:|Kind|] (Kind[k] eq verdict ? k : 0), kind_ ? kind_ : |Hue|)
 
 # The axis is linear near zero and logarithmic far from it, so that one large change does not flatten the rest.
@@ -61,7 +62,7 @@ set datafile nocolumnheaders
 top = 0.0
 bottom = 0.0
 widest = 0.0
-array Tally[|Hue|] = [0, 0, 0, 0, 0, 0, 0]
+array Tally[|Hue|] = [0, 0, 0, 0, 0, 0, 0, 0, 0]
 array Colour[count]
 any_idle = 0
 do for [i = 1:count] {
@@ -95,7 +96,7 @@ height = rows_top + ROW * named + 54
 across(pixels) = real(pixels) / width
 down(pixels) = 1 - real(pixels) / height
 
-if (ARG2[strlen(ARG2) - 3:*] eq ".png") {
+if (format eq "png") {
     set terminal pngcairo size 2 * width, 2 * height font "Sans,12" fontscale 1.5 linewidth 2 pointscale 1.7 \
         noenhanced background "white"
 } else {

@@ -8,6 +8,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/compare.h"
 #include "harness/cli/seconds.h"
+#include "harness/cli/variables.h"
 #include "harness/compare/duel.h"
 
 enum { BUDGET = KLAB_COMPARE_IDS, ROUNDS, OVERWRITE, QUIET, MAX_TIME, MIN_TIME };
@@ -200,6 +201,7 @@ static klab_status command_ab(klab_invocation *invocation, const klab_command_op
     KLAB_SCOPED(contest_free) contest c = {.options = options};
     KLAB_TRY(read_flags(&c));
     setenv("KLAB_SHARD", "none", 1); /* Under srun or mpirun, each round would otherwise take itself for a shard. */
+    klab_variables_clear();          /* They reach both builds as flags, or neither: an older build ignores most. */
     c.duel.interrupt = invocation->interrupt;
     c.duel.seed = klab_random((uint64_t)(1e9 * klab_now()), (uint64_t)getpid());
     for (int side = 0; side < KLAB_SIDES; side++) {

@@ -17,13 +17,17 @@ typedef struct variant_tally {
 typedef struct tally_list {
     variant_tally *at;
     size_t count, capacity;
+    klab_text first_reason;
 } tally_list;
 
 static void tally_list_free(tally_list *list) {
     free(list->at);
+    klab_text_free(&list->first_reason);
 }
 
 static klab_status count_point(tally_list *list, const klab_point *point, const klab_outcome *outcome) {
+    if (list->count == 0)
+        klab_text_add(&list->first_reason, "%s", outcome->reason);
     size_t place = 0;
     while (place < list->count && list->at[place].first->variant != point->variant)
         place++;
@@ -51,10 +55,9 @@ static klab_status add_line(klab_words *grid, const variant_tally *tally) {
     return klab_words_add_text(grid, &cell);
 }
 
-static klab_status print_tallies(const klab_supervisor *supervisor, const tally_list *list, size_t *failures) {
+static klab_status print_tallies(const klab_supervisor *supervisor, const tally_list *list, size_t *totals) {
     KLAB_LOCAL_WORDS(grid);
     KLAB_LOCAL_TEXT(text);
-    size_t totals[KLAB_GRADE_COUNT] = {0};
     for (size_t i = 0; i < list->count; i++) {
         KLAB_TRY(add_line(&grid, &list->at[i]));
         for (klab_grade grade = 0; grade < KLAB_GRADE_COUNT; grade++)
@@ -65,7 +68,6 @@ static klab_status print_tallies(const klab_supervisor *supervisor, const tally_
     klab_text_add(&text, "%s%s", klab_text_get(&supervisor->skips), klab_text_get(&supervisor->failures));
     klab_add_tally(totals, &text);
     puts(klab_text_get(&text));
-    *failures = totals[KLAB_WRONG] + totals[KLAB_CRASHED];
     return klab_text_status(&text);
 }
 
@@ -88,10 +90,16 @@ static klab_status check_selection(klab_invocation *invocation, const klab_comma
     const klab_status status = check_points(&supervisor, &list);
     klab_progress_clear(&supervisor.progress);
 
-    size_t failures = 0;
-    KLAB_TRY(print_tallies(&supervisor, &list, &failures));
-    invocation->exit_status = failures ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
-    return status;
+    size_t totals[KLAB_GRADE_COUNT] = {0};
+    KLAB_TRY(print_tallies(&supervisor, &list, totals));
+    const bool has_failures = totals[KLAB_WRONG] + totals[KLAB_CRASHED] > 0;
+    invocation->exit_status = has_failures ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
+    KLAB_TRY(status);
+    if (has_failures || totals[KLAB_PASSED] > 0 || supervisor.schedule.count == 0) /* A shard may be empty. */
+        return klab_ok();
+    invocation->exit_status = KLAB_EXIT_USAGE;
+    return KLAB_FAIL(KLAB_INVALID, "nothing was checked, since every selected point was skipped or unchecked: %s",
+                     klab_text_get(&list.first_reason));
 }
 
 static klab_status command_check(klab_invocation *invocation, const klab_command_options *options) {
@@ -101,7 +109,7 @@ static klab_status command_check(klab_invocation *invocation, const klab_command
     klab_meeting_join(&meeting, &placement.launcher);
     const klab_status status = check_selection(invocation, &placement.options);
     fflush(stdout);
-    if (invocation->exit_status == KLAB_EXIT_FAILED || *invocation->interrupt)
+    if (invocation->exit_status != KLAB_EXIT_FINE || *invocation->interrupt)
         klab_meeting_await(&meeting, invocation->interrupt);
     return status;
 }

@@ -1,11 +1,12 @@
 /* klab compare */
 #include "harness/cli/compare.h"
 
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "base/io/files.h"
 #include "harness/cli/commands.h"
 #include "harness/compare/output.h"
+#include "harness/compare/vanished.h"
 #include "harness/occupancy/comparison.h"
 
 enum { LONGEST_URL = 2000 };
@@ -36,23 +37,27 @@ klab_status klab_read_rules(const klab_command_options *options, klab_gate_file 
         return KLAB_FAIL(KLAB_INVALID, "--threshold: %s", status.message);
     if (url && (!*url || strlen(url) > LONGEST_URL))
         return KLAB_FAIL(KLAB_INVALID, "--plot-url takes an address of 1 to %d bytes", LONGEST_URL);
-    if (!path && access(KLAB_GATE_FILE, F_OK) == 0)
+    struct stat facts;
+    if (!path && lstat(KLAB_GATE_FILE, &facts) == 0) /* A link that leads nowhere is an error. */
         path = KLAB_GATE_FILE;
     return path ? klab_gate_file_read(gate, path) : klab_ok();
 }
 
-/* A plot that cannot be drawn is only reported: the verdict stands without it. */
+/* A plot that gnuplot cannot draw is only reported: the verdict stands without it. One that cannot be written fails. */
 static klab_status write_files(const klab_verdicts *comparison, const char *program, const char *plot_url,
                                const char *folder) {
     KLAB_LOCAL_TEXT(path);
     KLAB_LOCAL_TEXT(csv);
     KLAB_LOCAL_TEXT(comment);
     KLAB_TRY(klab_make_folder(folder));
+    klab_remove_verdict(folder);
     KLAB_TRY(klab_comparison_csv(comparison, program, &csv));
     KLAB_TRY(klab_file_write(klab_path_join(&path, folder, KLAB_COMPARISON_FILE), &csv));
     KLAB_TRY(klab_comparison_comment(comparison, program, plot_url, &comment));
     KLAB_TRY(klab_file_write(klab_path_join(&path, folder, KLAB_COMMENT_FILE), &comment));
-    const klab_status drawn = klab_draw_regression(folder);
+    const klab_status drawn = klab_draw_regression(folder, &csv);
+    if (drawn.code == KLAB_IO_ERROR)
+        return drawn;
     KLAB_LOCAL_TEXT(message);
     klab_text_add_printable(&message, drawn.message);
     if (klab_failed(drawn))
@@ -103,10 +108,16 @@ static klab_status compare_occupancy(klab_invocation *invocation, const klab_com
     klab_comparison_rules rules;
     bool is_worse = false;
     KLAB_TRY(klab_read_rules(options, &gate, &rules));
-    const klab_status status = klab_occupancy_compare(
-        options->operands.at[KLAB_BASE], options->operands.at[KLAB_NEW], klab_flag_value(options, KLAB_COMPARE_OUT),
-        &(klab_occupancy_excuses){klab_gate_allowance, &gate}, &text, &is_worse);
-    invocation->exit_status = is_worse ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
+    const char *base = options->operands.at[KLAB_BASE];
+    const char *new = options->operands.at[KLAB_NEW];
+    const char *out = klab_flag_value(options, KLAB_COMPARE_OUT);
+    KLAB_LOCAL_WORDS(vanished);
+    KLAB_TRY(klab_find_vanished(base, new, rules, &vanished));
+    klab_status status =
+        klab_occupancy_compare(base, new, out, &(klab_occupancy_excuses){klab_gate_allowance, &gate}, &text, &is_worse);
+    if (!klab_failed(status) && vanished.count)
+        status = klab_tell_vanished(&vanished, !is_worse, out, &text);
+    invocation->exit_status = is_worse ? KLAB_EXIT_FAILED : vanished.count ? KLAB_EXIT_UNDECIDED : KLAB_EXIT_FINE;
     fputs(klab_text_get(&text), stdout);
     return status;
 }

@@ -39,6 +39,17 @@ static void print_help(const char *program, const klab_command *c) {
            klab_text_get(&flags), c->example, EXIT_HELP);
 }
 
+/* A variable that was left set must not narrow a run unseen. */
+static void tell_implied_flags(const klab_words *flags) {
+    KLAB_LOCAL_TEXT(line);
+    for (size_t i = 0; i < flags->count; i++) {
+        klab_text_add(&line, " ");
+        klab_text_add_shell_word(&line, flags->at[i]);
+    }
+    if (line.length)
+        fprintf(stderr, "From the environment:%s\n", line.data);
+}
+
 static klab_status run_command(const klab_command *c, int argc, klab_invocation *invocation) {
     KLAB_SCOPED(klab_options_free) klab_command_options options = {0};
     KLAB_TRY(klab_options_parse(&options, &c->syntax, argc - 2, invocation->argv + 2));
@@ -46,6 +57,7 @@ static klab_status run_command(const klab_command *c, int argc, klab_invocation 
         print_help(klab_base_name(invocation->argv[0]), c);
         return klab_ok();
     }
+    tell_implied_flags(&options.implied);
     /* The first signal ends the run in good order. A second, for a point that hangs in this process, ends it now. */
     const struct sigaction stop = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
     struct sigaction before[2];

@@ -10,6 +10,7 @@ typedef struct klab_run {
     klab_supervisor supervisor;
     klab_folder folder;
     json_t *manifest;
+    json_t *selected; /* The names of the points that were asked for, also those that are already stored. */
     klab_ceilings ceilings[KLAB_CPU + 1]; /* By back end. */
 } klab_run;
 

@@ -42,9 +42,16 @@ static klab_status record_pending(const klab_merge *merge, const klab_table *res
         if (json_is_null(place))
             KLAB_TRY(klab_pending_add(merge->manifest, point));
     }
-    for (size_t i = 0; i < merge->source_count; i++)
-        KLAB_TRY(klab_pending_add_from(merge->manifest, merge->sources[i].manifest));
     return klab_pending_update(merge->manifest, results);
+}
+
+static klab_status find_lost_samples(klab_merge *merge, const klab_stored *stored) {
+    KLAB_LOCAL_WORDS(points);
+    KLAB_TRY(klab_stored_list_lost_samples(stored, &points));
+    for (size_t i = 0; i < points.count; i++)
+        klab_merge_note(merge, "lost samples", points.at[i], "whose row is kept");
+    merge->unfinished += points.count;
+    return klab_text_status(&merge->findings);
 }
 
 static klab_status write_manifest(const klab_merge *merge, const klab_stored *stored, const klab_folder *folder) {
@@ -72,6 +79,7 @@ static klab_status write_run(klab_merge *merge, const char *out, klab_folder_mod
     KLAB_TRY(klab_dealing_write(merge->dealing, out));
     KLAB_TRY(klab_folder_write_points(&folder, &merge->results, &merge->samples));
     KLAB_TRY(klab_stored_read(stored, out));
+    KLAB_TRY(find_lost_samples(merge, stored));
     KLAB_TRY(write_benchmark_json(merge, stored, &folder));
     return write_manifest(merge, stored, &folder);
 }
@@ -120,7 +128,10 @@ static klab_status command_merge(klab_invocation *invocation, const klab_command
                        klab_options_find(options, OVERWRITE) ? KLAB_FOLDER_OVERWRITE : KLAB_FOLDER_NEW, &stored));
     const size_t faults = merge.missing + merge.repeated + merge.unfinished + klab_count_failures(&stored.results);
     invocation->exit_status = faults ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
-    return print_run(&merge, &stored, out->value);
+    KLAB_TRY(print_run(&merge, &stored, out->value));
+    if (faults == 0 && stored.results.rows > 0 && !klab_has_timed_row(&stored.results))
+        return KLAB_FAIL(KLAB_INVALID, "nothing was timed, since every point of these runs was skipped");
+    return klab_ok();
 }
 
 const klab_command klab_merge_command = {

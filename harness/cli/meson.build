@@ -8,9 +8,11 @@ harness_sources += files(
   'merge.c',
   'occupancy.c',
   'options.c',
+  'outputs.c',
   'profile.c',
   'report.c',
   'run.c',
   'supervisor.c',
   'tune.c',
+  'variables.c',
 )

@@ -6,6 +6,7 @@
 
 #include "base/io/values.h"
 #include "harness/cli/seconds.h"
+#include "harness/cli/variables.h"
 #include "harness/results/benchmark_json.h"
 
 enum {
@@ -32,6 +33,8 @@ enum {
     FILE_AGGREGATES,
     CONSOLE_AGGREGATES,
     CONTEXT,
+    DRY_RUN,
+    PERF_COUNTERS,
     COSMETIC,
 };
 
@@ -79,6 +82,8 @@ const klab_flag klab_benchmark_flags[] = {
     {"--benchmark_report_aggregates_only", FILE_AGGREGATES, "[=BOOL]", "leave single repetitions out of both", 0},
     {"--benchmark_display_aggregates_only", CONSOLE_AGGREGATES, "[=BOOL]", "leave them out of standard output", 0},
     {"--benchmark_context", CONTEXT, "KEY=VALUE,...", "add to the JSON's context", 0},
+    {"--benchmark_dry_run", DRY_RUN, "[=BOOL]", "one repetition of one sample", 0},
+    {"--benchmark_perf_counters", PERF_COUNTERS, "NAMES", NULL, 0},
     {"--benchmark_color", COSMETIC, "[=WHEN]", NULL, 0},
     {"--benchmark_counters_tabular", COSMETIC, "[=BOOL]", NULL, 0},
     {0},
@@ -156,6 +161,10 @@ static klab_status take_benchmark_flag(klab_command_options *options, int id, co
         return take_bool(value, &options->console_aggregates_only);
     case CONTEXT:
         return take_context(value, &options->context);
+    case DRY_RUN:
+        return take_bool(value, &options->is_dry_run);
+    case PERF_COUNTERS:
+        return KLAB_FAIL(KLAB_INVALID, "klab reads no counters of the CPU; run it under `perf stat` for those");
     default:
         return klab_ok();
     }
@@ -230,6 +239,11 @@ klab_status klab_options_parse(klab_command_options *options, const klab_syntax 
     for (int i = own + 1; i < count; i++)
         KLAB_TRY(klab_words_add(&options->passed_on, arguments[i], strlen(arguments[i])));
     KLAB_TRY(klab_flags_parse(syntax->tables, own, arguments, take, options));
+    KLAB_TRY(klab_variables_take(options, take));
+    if (options->is_dry_run) {
+        options->repetitions = 1;
+        options->budget = (klab_budget){.max_time = options->budget.max_time, .exact_samples = 1};
+    }
     if (options->folder_mode == KLAB_FOLDER_RESUME && !options->out)
         return KLAB_FAIL(KLAB_INVALID, "--resume needs --out DIR, the run to finish");
     return klab_ok();
@@ -239,6 +253,7 @@ void klab_options_free(klab_command_options *options) {
     klab_selection_free(&options->selection);
     klab_words_free(&options->operands);
     klab_words_free(&options->passed_on);
+    klab_words_free(&options->implied);
     klab_words_free(&options->context);
     free(options->given);
 }

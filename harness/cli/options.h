@@ -30,6 +30,7 @@ typedef struct klab_command_options {
     const klab_syntax *syntax;
     klab_words operands;  /* All but a selection's REGEX. */
     klab_words passed_on; /* What followed "--". */
+    klab_words implied;   /* The flags that BENCHMARK_* variables stood for. */
     klab_given *given;    /* In order. */
     size_t given_count, given_capacity;
     bool help, list_points;
@@ -45,7 +46,7 @@ typedef struct klab_command_options {
     klab_budget budget; /* `max_time` is zero unless it was given. */
 
     int repetitions;
-    bool interleave, file_aggregates_only, console_aggregates_only;
+    bool is_dry_run, interleave, file_aggregates_only, console_aggregates_only;
     const char *benchmark_out, *out_format, *console_format, *time_unit;
     klab_words context;
 } klab_command_options;

@@ -5,11 +5,10 @@
 #include "base/io/files.h"
 #include "harness/cases/axes.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/measure.h"
+#include "harness/cli/outputs.h"
 #include "harness/report/gallery.h"
 #include "harness/report/plots.h"
 #include "harness/report/summary.h"
-#include "harness/results/benchmark_json.h"
 #include "harness/results/manifest.h"
 #include "harness/results/pending.h"
 #include "harness/results/record.h"
@@ -21,6 +20,7 @@ static void run_close(klab_run *run) {
     klab_supervisor_close(&run->supervisor);
     klab_folder_close(&run->folder);
     json_decref(run->manifest);
+    json_decref(run->selected);
 }
 
 /* Finding out now spares a whole run whose extra output could not be written. */
@@ -45,8 +45,7 @@ static void note_stored_point(klab_run *run, const klab_point *point, const klab
 static klab_status record_pending(klab_run *run, const klab_table *results) {
     const klab_schedule *schedule = &run->supervisor.schedule;
     for (const klab_point *point = schedule->points; point < schedule->points + schedule->count; point++)
-        if (!point->problem.entry->is_ceiling)
-            KLAB_TRY(klab_pending_add(run->manifest, point->name));
+        KLAB_TRY(klab_pending_add(run->manifest, point->name));
     KLAB_TRY(klab_pending_update(run->manifest, results));
     return klab_folder_write_json(&run->folder, KLAB_MANIFEST_FILE, run->manifest);
 }
@@ -92,10 +91,39 @@ static klab_status record_inputs(json_t *manifest, const klab_scheduled_problem 
     return klab_ok();
 }
 
+/* The recorded command has the flags that variables stood for. */
+static klab_status create_manifest(klab_run *run) {
+    const klab_words *implied = &run->supervisor.options->implied;
+    char *const *argv = run->supervisor.invocation->argv;
+    enum { FLAGS_AT = 2 };
+    size_t count = FLAGS_AT;
+    while (argv[count])
+        count++;
+    KLAB_SCOPED(klab_free_pointer) char **words = calloc(count + implied->count + 1, sizeof *words);
+    if (!words)
+        return KLAB_OUT_OF_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        words[i < FLAGS_AT ? i : i + implied->count] = argv[i];
+    for (size_t i = 0; i < implied->count; i++)
+        words[FLAGS_AT + i] = implied->at[i];
+    return klab_manifest_create(words, run->supervisor.options->seed, &run->manifest);
+}
+
+/* The ceilings come first, and count only where nothing else was selected. */
+static klab_status note_selection(klab_run *run) {
+    const klab_schedule *schedule = &run->supervisor.schedule;
+    run->selected = json_object();
+    for (size_t i = 0; i < schedule->count; i++)
+        if (!schedule->points[i].problem.entry->is_ceiling ||
+            schedule->points[schedule->count - 1].problem.entry->is_ceiling)
+            KLAB_TRY(klab_json_put(run->selected, schedule->points[i].name, json_true()));
+    return klab_ok();
+}
+
 static klab_status describe_run(klab_run *run) {
     const klab_schedule *schedule = &run->supervisor.schedule;
     const klab_selection *selection = &run->supervisor.options->selection;
-    KLAB_TRY(klab_manifest_create(run->supervisor.invocation->argv, run->supervisor.options->seed, &run->manifest));
+    KLAB_TRY(create_manifest(run));
     for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU; backend++) {
         const klab_supervised_device *used = &run->supervisor.devices[backend];
         if (klab_schedule_backends(schedule) & backend)
@@ -111,6 +139,7 @@ static klab_status describe_run(klab_run *run) {
 static klab_status open_run(klab_run *run, const klab_invocation *invocation, const klab_command_options *options) {
     KLAB_TRY(klab_supervisor_open(&run->supervisor, invocation, options, wants_ceilings()));
     KLAB_TRY(describe_run(run));
+    KLAB_TRY(note_selection(run));
     if (options->benchmark_out)
         KLAB_TRY(prepare_extra_output(options->benchmark_out));
     if (options->benchmark_out && options->out && klab_folder_owns(options->out, options->benchmark_out))
@@ -126,75 +155,44 @@ static klab_status open_run(klab_run *run, const klab_invocation *invocation, co
     return skip_stored_points(run);
 }
 
-static klab_status format_benchmarks(const klab_run *run, const klab_stored *stored, const char *format,
-                                     klab_benchmark_style style, klab_text *text) {
-    KLAB_LOCAL_JSON(document, NULL);
-    style.context = &run->supervisor.options->context;
-    KLAB_TRY(klab_benchmark_json(&stored->results, &stored->samples, run->manifest, style, &document));
-    if (strcmp(format, "json") == 0)
-        return klab_json_format(document, text);
-    (strcmp(format, "csv") == 0 ? klab_benchmark_csv : klab_benchmark_console)(document, text);
-    return klab_text_status(text);
-}
-
-static klab_status write_benchmarks(const klab_run *run, const klab_stored *stored, const char *format,
-                                    klab_benchmark_style style, const char *path) {
-    KLAB_LOCAL_TEXT(text);
-    KLAB_TRY(format_benchmarks(run, stored, format, style, &text));
-    return klab_file_write(path, &text);
-}
-
-static klab_status write_files(klab_run *run, const klab_stored *stored, bool has_ended) {
-    const klab_command_options *options = run->supervisor.options;
-    KLAB_LOCAL_TEXT(path);
-    for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU; backend++)
-        KLAB_TRY(klab_manifest_set_ceilings(run->manifest, backend, &run->ceilings[backend]));
-    KLAB_TRY(klab_pending_update(run->manifest, &stored->results));
-    const bool complete = has_ended && klab_pending_count(run->manifest) == 0;
-    KLAB_TRY(klab_json_put(run->manifest, "complete", json_boolean(complete)));
-    KLAB_TRY(klab_folder_write_json(&run->folder, KLAB_MANIFEST_FILE, run->manifest));
-    KLAB_TRY(write_benchmarks(run, stored, "json", (klab_benchmark_style){.time_unit = "ns"},
-                              klab_path_join(&path, klab_text_get(&run->folder.path), KLAB_BENCHMARK_FILE)));
-    if (!options->benchmark_out)
-        return klab_ok();
-    const klab_benchmark_style style = {.time_unit = options->time_unit,
-                                        .aggregates_only = options->file_aggregates_only};
-    return write_benchmarks(run, stored, options->out_format, style, options->benchmark_out);
-}
-
-/* With --benchmark_format, standard output is for a program, and what is meant for people goes to standard error. */
-static FILE *human_output(const klab_command_options *options) {
-    return options->console_format ? stderr : stdout;
-}
-
-static klab_status print_results(const klab_run *run, const klab_stored *stored) {
-    const klab_command_options *options = run->supervisor.options;
-    KLAB_LOCAL_TEXT(text);
-    if (options->console_format) {
-        const klab_benchmark_style style = {.time_unit = options->time_unit,
-                                            .aggregates_only =
-                                                options->file_aggregates_only || options->console_aggregates_only};
-        KLAB_TRY(format_benchmarks(run, stored, options->console_format, style, &text));
-        fputs(klab_text_get(&text), stdout);
-        klab_text_clear(&text);
+/* Rows from before the run was resumed count, so that it ends as an unbroken run would. */
+static klab_status require_a_time(const klab_run *run, const klab_table *results) {
+    const char *reason = NULL;
+    for (size_t row = 0; row < results->rows; row++) {
+        KLAB_LOCAL_TEXT(name);
+        klab_key_name(klab_key_of_row(results, row), &name);
+        if (!json_object_get(run->selected, klab_text_get(&name)))
+            continue;
+        if (klab_grade_of_row(results, row) != KLAB_SKIPPED)
+            return klab_ok();
+        reason = reason ? reason : klab_table_text(results, row, "reason");
     }
-    KLAB_TRY(klab_summary(&stored->results, &text));
-    klab_schedule_explain_omissions(&run->supervisor.schedule, &text);
-    klab_text_add(&text, "%s%sResults: ", klab_text_get(&run->supervisor.skips),
-                  klab_text_get(&run->supervisor.failures));
-    klab_text_add_printable(&text, klab_text_get(&run->folder.path));
-    fprintf(human_output(options), "%s\n", klab_text_get(&text));
-    return klab_ok();
+    return reason ? KLAB_FAIL(KLAB_INVALID, "nothing was timed, since every selected point was skipped: %s", reason)
+                  : klab_ok();
 }
 
-static klab_status finish_run(klab_run *run, klab_invocation *invocation, bool has_ended, size_t *rows) {
+static klab_status explain_lost_samples(const klab_words *points) {
+    return KLAB_FAIL(KLAB_INVALID,
+                     "%s has lost samples of %zu point%s, from %s on. Their rows are kept; to measure them again, "
+                     "delete those rows from %s and resume",
+                     KLAB_SAMPLES_FILE, points->count, points->count == 1 ? "" : "s", points->at[0], KLAB_RESULTS_FILE);
+}
+
+/* `shortfall` is why a run that got to its end is still no success. */
+static klab_status finish_run(klab_run *run, klab_invocation *invocation, bool has_ended, klab_status *shortfall) {
     KLAB_SCOPED(klab_stored_free) klab_stored stored = {0};
+    KLAB_LOCAL_WORDS(without_samples);
     KLAB_TRY(klab_stored_read(&stored, klab_text_get(&run->folder.path)));
-    *rows = stored.results.rows;
-    invocation->exit_status = klab_count_failures(&stored.results) ? KLAB_EXIT_FAILED : KLAB_EXIT_FINE;
+    KLAB_TRY(klab_stored_list_lost_samples(&stored, &without_samples));
+    if (has_ended)
+        *shortfall =
+            without_samples.count ? explain_lost_samples(&without_samples) : require_a_time(run, &stored.results);
+    invocation->exit_status = klab_count_failures(&stored.results) ? KLAB_EXIT_FAILED
+                              : klab_failed(*shortfall)            ? KLAB_EXIT_USAGE
+                                                                   : KLAB_EXIT_FINE;
     /* The files come first: printing into a pipe whose reader has gone ends the process. */
-    const klab_status written = write_files(run, &stored, has_ended);
-    KLAB_TRY(print_results(run, &stored));
+    const klab_status written = klab_run_write_files(run, &stored, has_ended && without_samples.count == 0);
+    KLAB_TRY(klab_run_print_results(run, &stored));
     return written;
 }
 
@@ -204,8 +202,8 @@ static klab_status run_placed(klab_invocation *invocation, const klab_placement 
     KLAB_TRY(open_run(&run, invocation, options));
     const klab_status measured = klab_measure(&run);
     klab_link_close(&run.supervisor.link);
-    size_t rows = 0;
-    const klab_status finished = finish_run(&run, invocation, !klab_failed(measured), &rows);
+    klab_status shortfall = klab_ok();
+    const klab_status finished = finish_run(&run, invocation, !klab_failed(measured), &shortfall);
 
     KLAB_LOCAL_TEXT(text);
     if (klab_failed(measured)) {
@@ -216,13 +214,14 @@ static klab_status run_placed(klab_invocation *invocation, const klab_placement 
     }
     KLAB_TRY(finished);
     if (klab_pending_count(run.manifest) > 0)
-        fprintf(human_output(options), "Not complete: `pending` in %s lists what an earlier selection still lacks.\n",
-                KLAB_MANIFEST_FILE);
-    if (!options->report || rows == 0) /* There may be more shards than problems. */
-        return klab_ok();
-    KLAB_TRY(klab_draw_plots(invocation->interrupt, klab_text_get(&run.folder.path), NULL, invocation->argv[0], &text));
-    fputs(klab_text_get(&text), human_output(options));
-    return klab_ok();
+        fprintf(klab_human_output(options),
+                "Not complete: `pending` in %s lists what an earlier selection still lacks.\n", KLAB_MANIFEST_FILE);
+    if (!options->report || json_object_size(run.selected) == 0) /* There may be more shards than problems. */
+        return shortfall;
+    const klab_status drawn =
+        klab_draw_plots(invocation->interrupt, klab_text_get(&run.folder.path), NULL, invocation->argv[0], &text);
+    fputs(klab_text_get(&text), klab_human_output(options));
+    return klab_failed(shortfall) ? shortfall : drawn;
 }
 
 static klab_status command_run(klab_invocation *invocation, const klab_command_options *options) {
@@ -232,7 +231,7 @@ static klab_status command_run(klab_invocation *invocation, const klab_command_o
     KLAB_TRY(klab_place(&placement, invocation, options));
     fputs(klab_text_get(&placement.notes), stderr);
     const klab_status status = run_placed(invocation, &placement);
-    if (invocation->exit_status == KLAB_EXIT_FAILED) {
+    if (invocation->exit_status != KLAB_EXIT_FINE) {
         fflush(stdout);
         klab_await_other_ranks(&placement, invocation->interrupt);
     }

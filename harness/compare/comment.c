@@ -14,11 +14,11 @@ static void add_picture(const char *url, klab_text *comment) {
     klab_text_add(comment, ")\n\n");
 }
 
-static klab_status add_row(const klab_compared *point, klab_text *row) {
+static klab_status add_row(const klab_verdicts *comparison, const klab_compared *point, klab_text *row) {
     KLAB_LOCAL_WORDS(cells);
     KLAB_LOCAL_TEXT(note);
     KLAB_TRY(klab_point_cells(point, &cells));
-    klab_point_note(point, &note);
+    klab_point_note(comparison, point, &note);
     klab_text_add(row, point->fails ? "| **%s** | " : "| %s | ", cells.at[0]);
     klab_add_markdown(row, cells.at[1]);
     if (note.length) {
@@ -45,7 +45,7 @@ static klab_status add_table(const klab_verdicts *comparison, size_t first, size
     klab_text_add(comment, "|\n|---|---|--:|--:|--:|--:|--:|\n");
     for (; first < end; first++) {
         KLAB_LOCAL_TEXT(row);
-        KLAB_TRY(add_row(comparison->ranked[first], &row));
+        KLAB_TRY(add_row(comparison, comparison->ranked[first], &row));
         if (!klab_append_if_fits(comment, &row, summary ? KLAB_COMMENT_BYTES : KLAB_COMMENT_BYTES / 2))
             break;
     }
@@ -91,7 +91,7 @@ klab_status klab_comparison_comment(const klab_verdicts *comparison, const char 
         comparison->count - comparison->tally[KLAB_VERDICT_SAME] - comparison->tally[KLAB_VERDICT_SKIPPED];
     const size_t open = notable < MOST_OPEN_ROWS ? notable : MOST_OPEN_ROWS;
     klab_text_add(comment, "## ");
-    klab_add_headline(comparison, comment);
+    klab_add_headline(comparison, klab_add_markdown, comment);
     klab_text_add(comment, "\n\n");
     klab_add_synopsis(comparison, comment);
     klab_text_add(comment, "\n");

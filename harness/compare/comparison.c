@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "harness/compare/losses.h"
+#include "harness/results/manifest.h"
+
 static bool has_rounds(const klab_side_point *point) {
     return point && point->round_count > 0;
 }
@@ -11,6 +14,27 @@ static bool lacked_memory(const klab_side_point *point) {
     const char *reason = klab_side_text(point, "reason");
     return point->grade == KLAB_SKIPPED &&
            (strstr(reason, " GB") || strstr(reason, "out of memory") || strstr(reason, "out of host memory"));
+}
+
+/* Nor has one whose reference failed or ran out of time. */
+static bool lacked_reference(const klab_side_point *point) {
+    return point->grade == KLAB_SKIPPED && strstr(klab_side_text(point, "reason"), "the reference");
+}
+
+static bool has_other_seed(const klab_side *side, uint64_t seed) {
+    for (const klab_stored_run *run = side->last_run; run; run = run->earlier)
+        if (run->manifest && klab_manifest_seed(run->manifest) != seed)
+            return true;
+    return false;
+}
+
+static const char *why_inputs_differ(const klab_verdicts *comparison, const klab_compared *point) {
+    const json_t *manifest = point->sides[KLAB_BASE]->run->manifest;
+    const uint64_t seed = klab_manifest_seed(manifest);
+    if (manifest &&
+        (has_other_seed(&comparison->sides[KLAB_BASE], seed) || has_other_seed(&comparison->sides[KLAB_NEW], seed)))
+        return "the inputs differ because the runs had different values of --seed, so the times do not compare";
+    return "the inputs differ (input_hash), so the times do not compare";
 }
 
 static klab_verdict unmeasured(klab_compared *point, const char *cause) {
@@ -23,22 +47,24 @@ static klab_verdict verdict_by_status(const klab_verdicts *comparison, klab_comp
     const klab_side_point *base = point->sides[KLAB_BASE];
     const klab_side_point *new = point->sides[KLAB_NEW];
     if (!new)
-        return comparison->sides[KLAB_NEW].is_unfinished ? unmeasured(point, "the new run ended before it")
-                                                         : KLAB_VERDICT_MISSING;
+        return comparison->gaps[KLAB_NEW].length ? unmeasured(point, "the new run ended before it, or has lost it")
+                                                 : KLAB_VERDICT_MISSING;
     if (new->grade >= KLAB_WRONG || (has_rounds(base) && !has_rounds(new)))
         return KLAB_VERDICT_FAILED;
     if (!base)
-        return comparison->sides[KLAB_BASE].is_unfinished ? unmeasured(point, "the base run ended before it")
-                                                          : KLAB_VERDICT_ADDED;
+        return comparison->gaps[KLAB_BASE].length ? unmeasured(point, "the base run ended before it, or has lost it")
+                                                  : KLAB_VERDICT_ADDED;
     if (lacked_memory(base) || lacked_memory(new))
         return unmeasured(point, "it did not fit in memory");
+    if (lacked_reference(base) || lacked_reference(new))
+        return unmeasured(point, "its reference gave no answer");
     if (!has_rounds(new))
         return base->grade == KLAB_SKIPPED ? KLAB_VERDICT_SKIPPED : unmeasured(point, "neither side has a time");
     if (!has_rounds(base))
         return KLAB_VERDICT_FIXED;
     if (base->mixes_inputs || new->mixes_inputs ||
         klab_inputs_differ(klab_side_text(base, "input_hash"), klab_side_text(new, "input_hash")))
-        return unmeasured(point, "the inputs differ (input_hash), so the times do not compare");
+        return unmeasured(point, why_inputs_differ(comparison, point));
     return KLAB_VERDICT_UNSURE;
 }
 
@@ -51,6 +77,8 @@ static void add_point(klab_verdicts *comparison, const klab_side_point *base, co
     if (klab_is_ceiling(point.key.case_name) && !(base && new) && point.verdict != KLAB_VERDICT_FAILED)
         return;
     point.has_change = point.verdict == KLAB_VERDICT_UNSURE;
+    if (new || point.verdict == KLAB_VERDICT_MISSING)
+        point.loss = klab_loss_of(&comparison->sides[KLAB_BASE], base, new, NULL);
     point.policy = klab_policy_of(comparison->rules.gate, point.key, comparison->rules.threshold);
     comparison->points[comparison->count++] = point;
 }
@@ -141,7 +169,8 @@ static klab_status estimate(klab_verdicts *comparison) {
 }
 
 static double accepted_slowdown(const klab_compared *point) {
-    return point->policy.acceptance ? point->policy.acceptance->fraction : 0;
+    const klab_rule *acceptance = point->policy.acceptances[KLAB_NO_LOSS];
+    return acceptance ? acceptance->fraction : 0;
 }
 
 static void judge(klab_compared *point) {
@@ -159,7 +188,12 @@ static void judge(klab_compared *point) {
     }
     point->fails =
         point->verdict == KLAB_VERDICT_FAILED || (point->verdict == KLAB_VERDICT_SLOWER && point->policy.gates);
-    point->is_undecided = is_open && point->policy.gates;
+    point->is_undecided = !point->fails && point->policy.gates && (is_open || klab_open_loss(point));
+    /* A weaker check hides any verdict but `slower`. Once it is accepted, it hides only `same`. */
+    const bool is_weaker = point->loss == KLAB_LOSS_UNCHECKED || point->loss == KLAB_LOSS_LOOSER;
+    if (is_weaker && (point->policy.acceptances[point->loss] ? point->verdict == KLAB_VERDICT_SAME
+                                                             : point->verdict != KLAB_VERDICT_SLOWER))
+        point->verdict = point->loss == KLAB_LOSS_LOOSER ? KLAB_VERDICT_LOOSER : KLAB_VERDICT_UNCHECKED;
 }
 
 bool klab_deserves_round(const klab_compared *point) {
@@ -195,6 +229,10 @@ klab_status klab_compare_sides(klab_verdicts *comparison, const klab_side *sides
                         .is_paired = *pairing && strcmp(pairing, klab_json_text(sides[KLAB_NEW].pairing, "id")) == 0};
     if (!comparison->points || !comparison->ranked)
         return KLAB_OUT_OF_MEMORY;
+    for (int side = 0; side < KLAB_SIDES; side++) {
+        klab_gaps_describe(&sides[side].gaps, &comparison->gaps[side]);
+        KLAB_TRY(klab_text_status(&comparison->gaps[side]));
+    }
     join(comparison);
     KLAB_TRY(check_comparable(comparison));
     count_gating(comparison);
@@ -215,5 +253,7 @@ klab_status klab_compare_sides(klab_verdicts *comparison, const klab_side *sides
 void klab_verdicts_free(klab_verdicts *comparison) {
     free(comparison->points);
     free(comparison->ranked);
+    klab_text_free(&comparison->gaps[KLAB_BASE]);
+    klab_text_free(&comparison->gaps[KLAB_NEW]);
     *comparison = (klab_verdicts){0};
 }

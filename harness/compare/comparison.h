@@ -9,6 +9,8 @@
 typedef enum klab_verdict {
     KLAB_VERDICT_FAILED, /* Wrong, crashed, or no longer able to launch. */
     KLAB_VERDICT_SLOWER,
+    KLAB_VERDICT_UNCHECKED, /* The base checked its answer, and the new side does not. */
+    KLAB_VERDICT_LOOSER,
     KLAB_VERDICT_UNMEASURED,
     KLAB_VERDICT_ACCEPTED, /* Slower, within what the gate file accepts. */
     KLAB_VERDICT_FASTER,
@@ -28,6 +30,7 @@ typedef struct klab_compared {
     klab_policy policy;
     klab_verdict verdict;
     const char *cause; /* Why it is unmeasured. */
+    klab_loss loss;
     bool has_change;
     klab_change change;
     bool fails, is_undecided; /* Its say in the exit status. */
@@ -51,6 +54,7 @@ typedef struct klab_verdicts {
     size_t tally[KLAB_VERDICT_COUNT];
     size_t gating; /* The gating points that have a change. */
     size_t failing, undecided;
+    klab_text gaps[KLAB_SIDES]; /* What a side lacks, if anything. The missing rows could have been failures. */
     bool is_paired, gates_all_instead;
 } klab_verdicts;
 
@@ -59,7 +63,14 @@ klab_status klab_compare_sides(klab_verdicts *comparison, const klab_side *sides
 void klab_verdicts_free(klab_verdicts *comparison);
 
 static inline bool klab_comparison_is_undecided(const klab_verdicts *comparison) {
-    return comparison->failing == 0 && (comparison->undecided > 0 || comparison->gating == 0);
+    return comparison->failing == 0 &&
+           (comparison->undecided > 0 || comparison->gating == 0 || comparison->gaps[KLAB_BASE].length > 0 ||
+            comparison->gaps[KLAB_NEW].length > 0);
+}
+
+/* The point's loss, if it gates and the gate file does not accept that. */
+static inline klab_loss klab_open_loss(const klab_compared *point) {
+    return point->policy.gates && !point->policy.acceptances[point->loss] ? point->loss : KLAB_NO_LOSS;
 }
 
 /* Whether both sides timed the point, and another pair of rounds would make its verdict firmer. */

@@ -29,7 +29,8 @@ static const char *path_in(const klab_duel *duel, int side, const char *name, kl
 
 /* Only the files that a run writes. */
 static void remove_run(const char *folder) {
-    static const char *const FILES[] = {KLAB_RESULTS_FILE, KLAB_SAMPLES_FILE, KLAB_MANIFEST_FILE, KLAB_BENCHMARK_FILE};
+    static const char *const FILES[] = {KLAB_RESULTS_FILE, KLAB_SAMPLES_FILE, KLAB_MANIFEST_FILE, KLAB_BENCHMARK_FILE,
+                                        KLAB_SHARDS_FILE};
     KLAB_LOCAL_TEXT(path);
     for (size_t i = 0; i < KLAB_LENGTH(FILES); i++)
         unlink(klab_path_join(&path, folder, FILES[i]));
@@ -57,11 +58,8 @@ static klab_status require_unused(const klab_duel *duel, int side, bool overwrit
 
 /* An older verdict must not outlive its rounds. It goes once the first pair has shown that both builds run. */
 static void remove_older(const klab_duel *duel) {
-    static const char *const FILES[] = {KLAB_COMMENT_FILE, KLAB_COMPARISON_FILE, KLAB_REGRESSION_PLOT ".svg",
-                                        KLAB_REGRESSION_PLOT ".png"};
     KLAB_LOCAL_TEXT(path);
-    for (size_t i = 0; i < KLAB_LENGTH(FILES); i++)
-        unlink(klab_path_join(&path, duel->folder.path.data, FILES[i]));
+    klab_remove_verdict(duel->folder.path.data);
     for (int side = 0; side < KLAB_SIDES; side++) {
         DIR *folder = opendir(path_in(duel, side, "", &path));
         for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));)
@@ -118,10 +116,20 @@ static klab_status explain_ending(klab_duel *duel, int side, int ending, const k
     return klab_program_failure(klab_text_get(&name), ending, last_words(output));
 }
 
+/* Status 1 is a wrong or crashed point, which its row reports. A whole run with 2 has skipped points to report. */
+static bool has_answered(int ending, const char *folder) {
+    KLAB_LOCAL_TEXT(path);
+    KLAB_LOCAL_JSON(manifest, NULL);
+    if (!WIFEXITED(ending) || WEXITSTATUS(ending) > 2 || !klab_holds_run(folder))
+        return false;
+    return WEXITSTATUS(ending) < 2 ||
+           (!klab_failed(klab_manifest_read(klab_path_join(&path, folder, KLAB_MANIFEST_FILE), &manifest)) &&
+            json_is_true(json_object_get(manifest, "complete")));
+}
+
 static klab_status run_side(klab_duel *duel, int side, const klab_words *arguments) {
     KLAB_LOCAL_TEXT(out);
     KLAB_LOCAL_TEXT(output);
-    KLAB_LOCAL_TEXT(results);
     remove_run(path_in(duel, side, RUNNING, &out));
     const char *const start[] = {duel->executables[side], "run", "--out", klab_text_get(&out), "-q"};
     KLAB_SCOPED(klab_free_pointer)
@@ -137,11 +145,7 @@ static klab_status run_side(klab_duel *duel, int side, const klab_words *argumen
         KLAB_TRY(klab_program_await((klab_program){words, "KLAB_CEILINGS=0", duel->interrupt}, &output, &ending));
     if (*duel->interrupt)
         return KLAB_FAIL(KLAB_FAULT, "interrupted");
-    /* Status 1 is a wrong or crashed point, which its row reports. */
-    if (WIFEXITED(ending) && WEXITSTATUS(ending) <= 1 &&
-        klab_is_file(klab_path_join(&results, klab_text_get(&out), KLAB_RESULTS_FILE)))
-        return klab_ok();
-    return explain_ending(duel, side, ending, &output);
+    return has_answered(ending, klab_text_get(&out)) ? klab_ok() : explain_ending(duel, side, ending, &output);
 }
 
 static klab_status mark_as_paired(klab_duel *duel, int side) {

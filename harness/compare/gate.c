@@ -11,7 +11,15 @@
 #include "harness/cases/catalog.h"
 
 static const double DEFAULT_THRESHOLD = 0.03;
-static const char SPACE[] = " \t\r";
+static const char SPACE[] = " \t";
+
+/* Whatever an editor may show as a line's end, or else a comment would swallow the rules after it. */
+static const char *const LINE_ENDS[] = {"\r\n", "\n", "\r", "\v", "\f", "\xc2\x85", "\xe2\x80\xa8", "\xe2\x80\xa9"};
+
+const char *klab_loss_name(klab_loss loss) {
+    static const char *const NAMES[] = {"", "missing", "unchecked", "looser"};
+    return NAMES[loss];
+}
 
 klab_status klab_parse_percent(const char *text, double *fraction) {
     KLAB_LOCAL_TEXT(number);
@@ -42,13 +50,15 @@ static klab_status parse_selectors(char *rest, klab_rule *rule) {
     for (const char *word = NULL; *(word = next_word(&rest));) {
         if (takes_reason(rule) && strcmp(word, "because") == 0) {
             rest += strspn(rest, SPACE);
-            klab_text_add_bytes(&rule->reason, rest, strcspn(rest, "\r"));
+            klab_text_add(&rule->reason, "%s", rest);
             break;
         }
         const char *equals = strchr(word, '=');
         if (!equals || equals == word || !equals[1])
             return KLAB_FAIL(KLAB_INVALID, "'%s' is not a selector such as case=wave_step or nx=128,256%s", word,
                              takes_reason(rule) ? "; a reason follows the word 'because'" : "");
+        if (strstr(word, "\xc2\xa0"))
+            return KLAB_FAIL(KLAB_INVALID, "'%s' has a no-break space in it; use a plain one", word);
         KLAB_TRY(klab_words_add(&rule->selectors, word, strlen(word)));
     }
     if (rule->kind != KLAB_RULE_THRESHOLD && rule->selectors.count == 0)
@@ -56,6 +66,15 @@ static klab_status parse_selectors(char *rest, klab_rule *rule) {
     if (takes_reason(rule) && rule->reason.length == 0)
         return KLAB_FAIL(KLAB_INVALID, "an accepted change needs its reason, after the word 'because'");
     return klab_ok();
+}
+
+static klab_status parse_accepted(const char *word, klab_rule *rule) {
+    for (klab_loss loss = KLAB_LOSS_MISSING; loss < KLAB_LOSSES; loss++)
+        if (strcmp(word, klab_loss_name(loss)) == 0)
+            rule->loss = loss;
+    const klab_status status = rule->loss ? klab_ok() : klab_parse_percent(word, &rule->fraction);
+    return klab_failed(status) ? KLAB_FAIL(KLAB_INVALID, "%s, nor missing, unchecked or looser", status.message)
+                               : status;
 }
 
 static klab_status parse_line(klab_gate_file *gate, char *rest, size_t line) {
@@ -70,9 +89,26 @@ static klab_status parse_line(klab_gate_file *gate, char *rest, size_t line) {
     KLAB_TRY(klab_array_grow(&gate->rules, &gate->capacity, gate->count, sizeof *gate->rules));
     klab_rule *rule = &gate->rules[gate->count++];
     *rule = (klab_rule){.kind = (klab_rule_kind)kind, .line = line};
-    if (kind == KLAB_RULE_THRESHOLD || kind == KLAB_RULE_ACCEPT)
+    if (kind == KLAB_RULE_ACCEPT)
+        KLAB_TRY(parse_accepted(next_word(&rest), rule));
+    if (kind == KLAB_RULE_THRESHOLD)
         KLAB_TRY(klab_parse_percent(next_word(&rest), &rule->fraction));
     return parse_selectors(rest, rule);
+}
+
+static klab_status split_lines(const char *text, klab_words *lines) {
+    const char *start = text;
+    while (*text) {
+        size_t ending = 0;
+        for (size_t i = 0; i < KLAB_LENGTH(LINE_ENDS) && !ending; i++)
+            ending = strncmp(text, LINE_ENDS[i], strlen(LINE_ENDS[i])) == 0 ? strlen(LINE_ENDS[i]) : 0;
+        if (ending) {
+            KLAB_TRY(klab_words_add(lines, start, (size_t)(text - start)));
+            start = text + ending;
+        }
+        text += ending ? ending : 1;
+    }
+    return klab_words_add(lines, start, strlen(start));
 }
 
 klab_status klab_gate_file_read(klab_gate_file *gate, const char *path) {
@@ -83,7 +119,7 @@ klab_status klab_gate_file_read(klab_gate_file *gate, const char *path) {
     const char *text = klab_text_get(&contents);
     if (strlen(text) != contents.length)
         return KLAB_FAIL(KLAB_INVALID, "%s is not a gate file: it is not text in UTF-8", path);
-    KLAB_TRY(klab_words_split(&lines, text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), '\n'));
+    KLAB_TRY(split_lines(text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), &lines));
     for (size_t i = 0; i < lines.count; i++) {
         const klab_status status = parse_line(gate, lines.at[i], i + 1);
         if (klab_failed(status))
@@ -169,7 +205,7 @@ klab_policy klab_policy_of(const klab_gate_file *gate, klab_key key, double thre
         if (rule->kind == KLAB_RULE_THRESHOLD)
             *(rule->selectors.count ? &policy.threshold : &general) = rule->fraction;
         if (rule->kind == KLAB_RULE_ACCEPT)
-            policy.acceptance = rule;
+            policy.acceptances[rule->loss] = rule;
     }
     policy.gates = !is_ignored && (is_named || !has_gate_rule);
     policy.is_unnamed = !is_ignored && !policy.gates;

@@ -1,4 +1,4 @@
-/* The gate file: which points decide the exit status, their thresholds, and the slowdowns that are accepted. */
+/* The gate file: which points decide the exit status, their thresholds, and the slowdowns and losses that are accepted. */
 #ifndef KLAB_HARNESS_COMPARE_GATE_H
 #define KLAB_HARNESS_COMPARE_GATE_H
 
@@ -14,10 +14,23 @@ typedef enum klab_rule_kind {
     KLAB_RULE_ALLOW
 } klab_rule_kind;
 
+/* What a point can lose, other than speed. */
+typedef enum klab_loss {
+    KLAB_NO_LOSS,
+    KLAB_LOSS_MISSING,
+    KLAB_LOSS_UNCHECKED,
+    KLAB_LOSS_LOOSER,
+    KLAB_LOSSES
+} klab_loss;
+
+/* As in "accept missing". */
+const char *klab_loss_name(klab_loss loss);
+
 typedef struct klab_rule {
     klab_rule_kind kind;
     size_t line;
     double fraction;
+    klab_loss loss;       /* Of an `accept` rule that has no fraction. */
     klab_words selectors; /* "case=wave_*" */
     klab_text reason;
 } klab_rule;
@@ -44,7 +57,7 @@ typedef struct klab_policy {
     bool gates;
     bool is_unnamed; /* It would gate, if only a `gate` rule named it. */
     double threshold;
-    const klab_rule *acceptance; /* Or NULL. */
+    const klab_rule *acceptances[KLAB_LOSSES]; /* Or NULL. That for KLAB_NO_LOSS is of a slowdown. */
 } klab_policy;
 
 /* `threshold` is the command line's, or 0. It overrides the file's general threshold, but none with selectors. */

@@ -6,12 +6,16 @@ harness_sources += files(
   'duel.c',
   'estimate.c',
   'gate.c',
+  'headline.c',
+  'losses.c',
   'markdown.c',
   'noise.c',
   'plot.c',
   'point_wording.c',
   'side.c',
   'tables.c',
+  'tolerances.c',
+  'vanished.c',
   'wording.c',
 )
 harness_sources += custom_target(

@@ -16,7 +16,10 @@ klab_status klab_comparison_csv(const klab_verdicts *comparison, const char *pro
 klab_status klab_comparison_comment(const klab_verdicts *comparison, const char *program, const char *plot_url,
                                     klab_text *comment);
 
-/* Draws the plot from the CSV in `folder`. If that fails, no older plot is left there. */
-klab_status klab_draw_regression(const char *folder);
+/* Draws the plot of that CSV into `folder`. KLAB_IO_ERROR if it cannot be written whole. */
+klab_status klab_draw_regression(const char *folder, const klab_text *csv);
+
+/* Removes an older comparison's files, which must not pass for the next one's. */
+void klab_remove_verdict(const char *folder);
 
 #endif

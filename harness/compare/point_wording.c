@@ -1,5 +1,6 @@
 #include "base/device/numbers.h"
 #include "base/io/files.h"
+#include "harness/compare/losses.h"
 #include "harness/compare/wording.h"
 #include "harness/report/duration.h"
 #include "harness/results/manifest.h"
@@ -8,8 +9,8 @@
 const char *const KLAB_POINT_HEADINGS[] = {"verdict", "point", "base", "new", "change", "interval", "rounds"};
 
 const char *klab_verdict_name(klab_verdict verdict) {
-    static const char *const NAMES[] = {"failed", "slower",  "unmeasured", "accepted", "faster", "unsure",
-                                        "fixed",  "missing", "added",      "same",     "skipped"};
+    static const char *const NAMES[] = {"failed", "slower", "unchecked", "looser", "unmeasured", "accepted", "faster",
+                                        "unsure", "fixed",  "missing",   "added",  "same",       "skipped"};
     return NAMES[verdict];
 }
 
@@ -107,23 +108,49 @@ static void add_statuses(const klab_compared *point, klab_text *note) {
                   *reason ? ": " : "", reason);
 }
 
-void klab_point_note(const klab_compared *point, klab_text *note) {
+static void add_loss(const klab_verdicts *comparison, const klab_compared *point, klab_text *note) {
+    static const char *const WORDS[] = {
+        [KLAB_LOSS_UNCHECKED] = "its answer is no longer checked", [KLAB_LOSS_LOOSER] = "its tolerance is looser"};
+    KLAB_LOCAL_TEXT(how);
+    klab_loss_of(&comparison->sides[KLAB_BASE], point->sides[KLAB_BASE], point->sides[KLAB_NEW], &how);
+    if (WORDS[point->loss])
+        klab_text_add(note, "%s%s%s%s", separator(note), WORDS[point->loss], how.length ? ": " : "",
+                      klab_text_get(&how));
+    const klab_rule *acceptance = point->policy.acceptances[point->loss];
+    if (acceptance)
+        klab_text_add(note, "%saccepted: %s", separator(note), klab_text_get(&acceptance->reason));
+}
+
+/* Neither gates, but each changes what a time is worth. */
+static void add_caveats(const klab_compared *point, klab_text *note) {
+    const klab_side_point *base = point->sides[KLAB_BASE];
+    const klab_side_point *new = point->sides[KLAB_NEW];
+    const char *missing = klab_side_text(new, "missing_checks");
+    if (*missing && strcmp(missing, klab_side_text(base, "missing_checks")) != 0)
+        klab_text_add(note, "%schecks that could not be made: %s", separator(note), missing);
+    if (strstr(klab_side_text(new, "flags"), "faster-on-repeats"))
+        klab_text_add(note, "%sfaster on repeated inputs", separator(note));
+}
+
+void klab_point_note(const klab_verdicts *comparison, const klab_compared *point, klab_text *note) {
     KLAB_LOCAL_TEXT(text);
-    const klab_rule *acceptance = point->policy.acceptance;
+    const klab_rule *acceptance = point->policy.acceptances[KLAB_NO_LOSS];
     if (point->cause)
         klab_text_add(&text, "%s", point->cause);
     if (point->verdict == KLAB_VERDICT_FAILED || point->verdict == KLAB_VERDICT_FIXED)
         add_statuses(point, &text);
+    if (point->loss)
+        add_loss(comparison, point, &text);
     if (acceptance && (point->verdict == KLAB_VERDICT_ACCEPTED || point->verdict == KLAB_VERDICT_SLOWER))
-        klab_text_add(&text, "%s %g%% accepted: %s", point->verdict == KLAB_VERDICT_SLOWER ? "beyond the" : "up to",
-                      100 * acceptance->fraction, klab_text_get(&acceptance->reason));
+        klab_text_add(&text, "%s%s %g%% accepted: %s", separator(&text),
+                      point->verdict == KLAB_VERDICT_SLOWER ? "beyond the" : "up to", 100 * acceptance->fraction,
+                      klab_text_get(&acceptance->reason));
     if (point->has_change && point->verdict != KLAB_VERDICT_SAME) {
         add_resource_changes(point, &text);
         add_conditions(point, &text);
     }
-    if (point->has_change && point->sides[KLAB_BASE]->grade == KLAB_PASSED &&
-        point->sides[KLAB_NEW]->grade == KLAB_UNCHECKED)
-        klab_text_add(&text, "%sits answer is no longer checked", separator(&text));
+    if (point->has_change)
+        add_caveats(point, &text);
     klab_text_add_printable(note, klab_text_get(&text));
 }
 

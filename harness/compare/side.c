@@ -7,9 +7,12 @@
 
 #include "base/io/files.h"
 #include "base/io/values.h"
+#include "harness/compare/tolerances.h"
 #include "harness/results/folder.h"
 #include "harness/results/manifest.h"
 #include "harness/results/record.h"
+#include "harness/results/stored.h"
+#include "harness/shards/sources.h"
 
 static const double MANGLED_PRECISION = 0.01; /* A spreadsheet may keep as little as 1.23E+15. */
 
@@ -58,7 +61,7 @@ static klab_status find_or_add(klab_side *side, size_t row, klab_side_point **po
 }
 
 static int say_of(klab_grade grade) {
-    return grade >= KLAB_WRONG ? 2 : klab_has_time(grade);
+    return grade >= KLAB_WRONG ? 3 : grade == KLAB_UNCHECKED ? 2 : grade == KLAB_PASSED;
 }
 
 static klab_status add_row(klab_side *side, size_t row) {
@@ -66,7 +69,10 @@ static klab_status add_row(klab_side *side, size_t row) {
     klab_side_point *point = NULL;
     KLAB_TRY(find_or_add(side, row, &point));
     const klab_grade grade = klab_grade_of_row(results, row);
-    if (say_of(grade) > say_of(point->grade)) {
+    const bool is_looser =
+        grade == KLAB_PASSED && point->grade == KLAB_PASSED &&
+        klab_tolerances_loosen(klab_side_text(point, "tolerances"), klab_table_text(results, row, "tolerances"), NULL);
+    if (say_of(grade) > say_of(point->grade) || is_looser) {
         point->run = side->last_run;
         point->row = row;
         point->grade = grade;
@@ -83,6 +89,23 @@ static klab_status add_row(klab_side *side, size_t row) {
     return klab_ok();
 }
 
+/* Stray spaces would make another point of a row, and so would the "256.0" that pandas makes of a column with gaps. */
+static klab_status tidy_row(klab_table *results, size_t row) {
+    static const char *const COLUMNS[] = {"case", "variant", "backend", "params", "block", "knobs", "cache", "status"};
+    for (size_t i = 0; i < KLAB_LENGTH(COLUMNS); i++) {
+        const char *cell = klab_table_text(results, row, COLUMNS[i]);
+        const char *start = cell + strspn(cell, " ");
+        size_t length = strlen(start);
+        while (length > 0 && start[length - 1] == ' ')
+            length--;
+        if (strcmp(COLUMNS[i], "block") == 0 && length > 2 && strncmp(start + length - 2, ".0", 2) == 0)
+            length -= 2;
+        if (length < strlen(cell))
+            KLAB_TRY(klab_table_set(results, row, COLUMNS[i], start, length));
+    }
+    return klab_ok();
+}
+
 static klab_status add_csv(klab_side *side, const char *path) {
     klab_stored_run *run = calloc(1, sizeof *run);
     if (!run)
@@ -90,19 +113,11 @@ static klab_status add_csv(klab_side *side, const char *path) {
     run->earlier = side->last_run;
     side->last_run = run;
     KLAB_TRY(klab_table_read(&run->results, path));
+    for (size_t row = 0; row < run->results.rows; row++)
+        KLAB_TRY(tidy_row(&run->results, row));
     KLAB_TRY(klab_results_check(&run->results, path));
     for (size_t row = 0; row < run->results.rows; row++)
         KLAB_TRY(add_row(side, row));
-    return klab_ok();
-}
-
-static klab_status add_run(klab_side *side, const char *folder) {
-    KLAB_LOCAL_TEXT(path);
-    KLAB_TRY(add_csv(side, klab_path_join(&path, folder, KLAB_RESULTS_FILE)));
-    if (!klab_is_file(klab_path_join(&path, folder, KLAB_MANIFEST_FILE)))
-        return klab_ok();
-    KLAB_TRY(klab_manifest_read(klab_text_get(&path), &side->last_run->manifest));
-    side->is_unfinished |= json_is_false(json_object_get(side->last_run->manifest, "complete"));
     return klab_ok();
 }
 
@@ -117,29 +132,43 @@ static double log_median(const char *samples) {
 }
 
 /* A lone run's repetitions share a process, so they are no rounds; but drift between runs is at least theirs. */
-static klab_status add_wander(klab_side *side, const char *folder) {
-    KLAB_LOCAL_TEXT(path);
-    KLAB_LOCAL_TABLE(samples);
-    if (!klab_is_file(klab_path_join(&path, folder, KLAB_SAMPLES_FILE)))
-        return klab_ok();
-    KLAB_TRY(klab_table_read(&samples, klab_text_get(&path)));
+static void add_wander(klab_side *side, const klab_table *samples) {
     double fastest = NAN;
     double slowest = NAN;
-    for (size_t row = 0; row < samples.rows; row++) {
-        const klab_side_point *point = klab_side_find(side, klab_table_text(&samples, row, "point"));
-        const double time = log_median(klab_table_text(&samples, row, "samples_ns"));
-        const bool continues = klab_table_number(&samples, row, "repetition") > 0;
+    for (size_t row = 0; row < samples->rows; row++) {
+        const klab_side_point *point = klab_side_find(side, klab_table_text(samples, row, "point"));
+        const double time = log_median(klab_table_text(samples, row, "samples_ns"));
+        const bool continues = klab_table_number(samples, row, "repetition") > 0;
         fastest = continues ? fmin(fastest, time) : time;
         slowest = continues ? fmax(slowest, time) : time;
         if (point && point->round_count == 1)
             point->rounds->wander = fmax(0, slowest - fastest);
     }
-    return klab_ok();
 }
 
-static bool is_run(const char *folder) {
+/* A run that has no results.csv only tells what the side lacks. */
+static klab_status add_run(klab_side *side, const char *folder, bool is_lone) {
     KLAB_LOCAL_TEXT(path);
-    return klab_is_file(klab_path_join(&path, folder, KLAB_RESULTS_FILE));
+    KLAB_LOCAL_JSON(manifest, NULL);
+    KLAB_LOCAL_TABLE(samples);
+    if (klab_is_file(klab_path_join(&path, folder, KLAB_MANIFEST_FILE)))
+        KLAB_TRY(klab_manifest_read(klab_text_get(&path), &manifest));
+    KLAB_TRY(klab_samples_read(&samples, folder));
+    if (!klab_holds_run(folder))
+        return klab_gaps_add_run(&side->gaps, folder, manifest, &(klab_table){0}, &samples);
+    KLAB_TRY(add_csv(side, klab_path_join(&path, folder, KLAB_RESULTS_FILE)));
+    side->last_run->manifest = json_incref(manifest);
+    if (is_lone)
+        add_wander(side, &samples);
+    return klab_gaps_add_run(&side->gaps, folder, manifest, &side->last_run->results, &samples);
+}
+
+static klab_status add_shards(klab_side *side, const char *folder) {
+    KLAB_LOCAL_WORDS(shards);
+    KLAB_TRY(klab_find_shards(folder, &shards));
+    for (size_t i = 0; i < shards.count; i++)
+        KLAB_TRY(add_run(side, shards.at[i], false));
+    return klab_ok();
 }
 
 static int is_visible(const struct dirent *entry) {
@@ -148,8 +177,9 @@ static int is_visible(const struct dirent *entry) {
 
 static klab_status add_entry(klab_side *side, const char *folder, const char *name) {
     KLAB_LOCAL_TEXT(path);
-    if (is_run(klab_path_join(&path, folder, name)))
-        return add_run(side, klab_text_get(&path));
+    struct stat facts;
+    if (stat(klab_path_join(&path, folder, name), &facts) == 0 && S_ISDIR(facts.st_mode))
+        return klab_holds_part_of_run(path.data) ? add_run(side, path.data, false) : add_shards(side, path.data);
     if (strcmp(name, KLAB_PAIRING_FILE) == 0 && !side->pairing)
         return klab_manifest_read(klab_text_get(&path), &side->pairing);
     const bool is_csv = klab_has_ending(name, "csv") && strcmp(name, KLAB_COMPARISON_FILE) != 0;
@@ -169,6 +199,7 @@ static klab_status add_folder_of_runs(klab_side *side, const char *folder) {
         free(entries[i]);
     }
     free(entries);
+    side->gaps.is_whole_sweep = !side->pairing; /* `klab ab` may have been given one shard. */
     if (!klab_failed(status) && side->last_run == before)
         return KLAB_FAIL(KLAB_INVALID, "%s is not a run: it has no " KLAB_RESULTS_FILE ", and holds no runs", folder);
     return status;
@@ -188,10 +219,7 @@ klab_status klab_side_add(klab_side *side, const char *path) {
         klab_text_add_bytes(&folder, path, (size_t)(klab_base_name(path) - path));
         path = folder.length ? folder.data : ".";
     }
-    if (!is_run(path))
-        return add_folder_of_runs(side, path);
-    KLAB_TRY(add_run(side, path));
-    return side->pairing ? klab_ok() : add_wander(side, path);
+    return klab_holds_run(path) ? add_run(side, path, !side->pairing) : add_folder_of_runs(side, path);
 }
 
 void klab_side_free(klab_side *side) {
@@ -208,5 +236,6 @@ void klab_side_free(klab_side *side) {
     free(side->points);
     json_decref(side->places);
     json_decref(side->pairing);
+    klab_gaps_free(&side->gaps);
     *side = (klab_side){0};
 }

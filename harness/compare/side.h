@@ -6,6 +6,7 @@
 #include "harness/results/json.h"
 #include "harness/results/key.h"
 #include "harness/results/outcome.h"
+#include "harness/shards/gaps.h"
 
 /* `klab ab` leaves this in both of its folders of runs: the same `id`, and each side's `executable`. */
 #define KLAB_PAIRING_FILE "ab.json"
@@ -20,7 +21,7 @@ typedef struct klab_stored_run {
 
 typedef struct klab_side_point {
     char *name;
-    /* The row that speaks for the point: its first failure, or else its first time, or else its first. */
+    /* The row that speaks for the point: its first failure, or else its least checked time, or else its first. */
     const klab_stored_run *run;
     size_t row;
     klab_grade grade;
@@ -37,7 +38,7 @@ typedef struct klab_side {
     json_t *places; /* From a name to its index. */
     klab_stored_run *last_run;
     json_t *pairing;
-    bool is_unfinished; /* Some run was cut short. */
+    klab_gaps gaps;
 } klab_side;
 
 /* Adds a CSV, a run's folder, or a folder of either. Each row with a time is one more round of its point. */

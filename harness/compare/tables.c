@@ -40,7 +40,7 @@ static klab_status add_rows(const klab_verdicts *comparison, const char *program
             continue;
         KLAB_LOCAL_TEXT(note);
         KLAB_LOCAL_TEXT(rerun);
-        klab_point_note(point, &note);
+        klab_point_note(comparison, point, &note);
         klab_point_rerun(comparison, point, program, &rerun);
         add_indented(text, &note);
         add_indented(text, &rerun);
@@ -59,7 +59,7 @@ klab_status klab_comparison_table(const klab_verdicts *comparison, const char *p
     for (size_t i = 0; i < remarks.count; i++)
         klab_text_add(text, "%s\n", remarks.at[i]);
     klab_add_synopsis(comparison, text);
-    klab_add_headline(comparison, text);
+    klab_add_headline(comparison, klab_text_add_printable, text);
     klab_text_add(text, ".\n");
     return klab_text_status(text);
 }
@@ -77,7 +77,7 @@ static void add_csv_row(const klab_verdicts *comparison, const klab_compared *po
     KLAB_LOCAL_TEXT(note);
     KLAB_LOCAL_TEXT(rerun);
     klab_text_add_printable(&name, point->name);
-    klab_point_note(point, &note);
+    klab_point_note(comparison, point, &note);
     klab_point_rerun(comparison, point, program, &rerun);
 
     klab_text_add(csv, "%s,%s,%zu,", klab_verdict_name(point->verdict), point->policy.gates ? "yes" : "no",

@@ -4,34 +4,7 @@
 
 #include "base/device/numbers.h"
 #include "harness/compare/noise.h"
-
-static const char *plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
-
-static const char *is_or_are(size_t count) {
-    return count == 1 ? "is" : "are";
-}
-
-void klab_add_headline(const klab_verdicts *comparison, klab_text *text) {
-    const size_t failed = comparison->tally[KLAB_VERDICT_FAILED];
-    const size_t slower = comparison->failing - failed;
-    if (failed)
-        klab_text_add(text, "Failure: %zu point%s %s wrong, crashed or unable to launch", failed, plural(failed),
-                      is_or_are(failed));
-    if (slower)
-        klab_text_add(text, "%s%zu gating point%s %s slower", failed ? ", and " : "Regression: ", slower,
-                      plural(slower), is_or_are(slower));
-    if (comparison->failing)
-        return;
-    if (comparison->undecided)
-        klab_text_add(text, "Undecided: a slowdown cannot be ruled out at %zu gating point%s", comparison->undecided,
-                      plural(comparison->undecided));
-    else if (comparison->gating == 0)
-        klab_text_add(text, "Undecided: no gating point was timed on both sides");
-    else
-        klab_text_add(text, "No regression in %zu gating point%s", comparison->gating, plural(comparison->gating));
-}
+#include "harness/results/manifest.h"
 
 static void add_sensitivity(const klab_verdicts *comparison, klab_text *text) {
     KLAB_SCOPED(klab_free_pointer) double *seen = calloc(comparison->gating + 1, sizeof *seen);
@@ -51,7 +24,7 @@ static void add_sensitivity(const klab_verdicts *comparison, klab_text *text) {
 
 void klab_add_synopsis(const klab_verdicts *comparison, klab_text *text) {
     add_sensitivity(comparison, text);
-    klab_text_add(text, "%zu point%s", comparison->count, plural(comparison->count));
+    klab_text_add(text, "%zu point%s", comparison->count, klab_plural(comparison->count));
     const char *separator = ": ";
     for (klab_verdict verdict = 0; verdict < KLAB_VERDICT_COUNT; verdict++)
         if (comparison->tally[verdict]) {
@@ -89,10 +62,7 @@ static void remark_on_rounds(const klab_verdicts *comparison, klab_text *lines) 
         klab_text_add(lines,
                       "With one run a side, drift between runs could not be measured for %zu point%s. The "
                       "allowance for it is at least %s. klab ab measures it.\n",
-                      lone, plural(lone), KLAB_ALLOWANCE_WORDS);
-    for (int side = 0; side < KLAB_SIDES; side++)
-        if (comparison->sides[side].is_unfinished)
-            klab_text_add(lines, "The %s run is not complete.\n", side == KLAB_BASE ? "base" : "new");
+                      lone, klab_plural(lone), KLAB_ALLOWANCE_WORDS);
 }
 
 static bool is_used(const klab_verdicts *comparison, const klab_rule *rule) {
@@ -127,6 +97,23 @@ static void remark_on_gate(const klab_verdicts *comparison, klab_text *lines) {
         if (rule->kind != KLAB_RULE_ALLOW && !is_used(comparison, rule) &&
             !(rule->kind == KLAB_RULE_GATE && comparison->gates_all_instead))
             klab_text_add(lines, "Line %zu of the gate file matches none of these points.\n", rule->line);
+}
+
+static void remark_on_losses(const klab_verdicts *comparison, klab_text *lines) {
+    bool is_told[KLAB_LOSSES] = {[KLAB_NO_LOSS] = true};
+    for (const klab_compared *point = comparison->points; point < comparison->points + comparison->count; point++) {
+        if (is_told[klab_open_loss(point)])
+            continue;
+        is_told[point->loss] = true;
+        KLAB_LOCAL_TEXT(remark);
+        klab_text_add(&remark, "If a point is meant to be %s, say so in the gate file: accept %s case=",
+                      klab_loss_name(point->loss), klab_loss_name(point->loss));
+        klab_text_add_escaped(&remark, point->key.case_name);
+        klab_text_add(&remark, " variant=");
+        klab_text_add_escaped(&remark, point->key.variant);
+        klab_text_add(&remark, " because REASON");
+        end_remark(lines, &remark);
+    }
 }
 
 static void remark_on_change(const char *what, const json_t *before, const json_t *after, klab_text *lines) {
@@ -165,6 +152,11 @@ static void remark_on_manifests(const klab_verdicts *comparison, klab_text *line
         }
         remark_on_change(FACTS[i][0], values[KLAB_BASE], values[KLAB_NEW], lines);
     }
+    const json_t *base = first_manifest(&comparison->sides[KLAB_BASE]);
+    const json_t *new = first_manifest(&comparison->sides[KLAB_NEW]);
+    if (base && new &&klab_manifest_seed(base) != klab_manifest_seed(new))
+        klab_text_add(lines, "The seed changed: %llu -> %llu.\n", (unsigned long long)klab_manifest_seed(base),
+                      (unsigned long long)klab_manifest_seed(new));
 }
 
 /* The manifest's commit is preferred, since a spreadsheet may have taken the column's for a number. */
@@ -210,6 +202,7 @@ klab_status klab_list_remarks(const klab_verdicts *comparison, klab_words *remar
     remark_on_manifests(comparison, &lines);
     remark_on_rounds(comparison, &lines);
     remark_on_gate(comparison, &lines);
+    remark_on_losses(comparison, &lines);
     KLAB_TRY(klab_text_status(&lines));
     lines.data[lines.length - 1] = '\0';
     return klab_words_split(remarks, lines.data, '\n');

@@ -8,6 +8,7 @@
 
 #include <cstring>
 #include <exception>
+#include <iostream>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -33,13 +34,22 @@ class SilentReporter : public benchmark::BenchmarkReporter {
     std::ostringstream messages;
 };
 
-// Every flag that matters is set, because each also has a BENCHMARK_* environment variable.
+// Every flag that matters is set, because each also has a BENCHMARK_* environment variable. For a value that it does
+// not know, Google Benchmark prints its usage and exits with status 0. A version passes over the flags that it lacks, and the values
+// that it cannot parse.
 void configure(bool interleave) {
     std::vector<std::string> words = {"klab",
                                       "--benchmark_list_tests=false",
                                       "--benchmark_out=",
                                       "--benchmark_repetitions=1",
                                       "--benchmark_format=console",
+                                      "--benchmark_out_format=json",
+                                      "--benchmark_time_unit=ns",
+                                      "--benchmark_color=false",
+                                      "--benchmark_min_time=1s",
+                                      "--benchmark_min_warmup_time=0",
+                                      "--benchmark_perf_counters=",
+                                      "--benchmark_dry_run=false",
                                       std::string("--benchmark_enable_random_interleaving=") +
                                           (interleave ? "true" : "false")};
     // Google Benchmark keeps argv[0].
@@ -49,7 +59,10 @@ void configure(bool interleave) {
         argv.push_back(words[i].data());
     int argc = static_cast<int>(argv.size());
     argv.push_back(nullptr);
+    // It complains of those values and, from the second time on, that it has the keys of BENCHMARK_CONTEXT already.
+    std::streambuf *const errors = std::cerr.rdbuf(nullptr);
     benchmark::Initialize(&argc, argv.data());
+    std::cerr.rdbuf(errors);
 }
 
 // Runs `body` on an empty registry, and lets no exception into C.
@@ -83,18 +96,22 @@ klab_status klab_gbench_run(const klab_gbench_batch *given) {
     if (batch.count == 0)
         return klab_ok();
     return with_registry(batch.interleave, [&batch] {
+        const int repetitions = batch.repetitions > 0 ? batch.repetitions : 1;
+        size_t calls = 0;
         for (size_t i = 0; i < batch.count; i++) {
-            const auto measure = [&batch, i](benchmark::State &state) {
-                while (state.KeepRunning())
+            const auto measure = [&batch, &calls, i](benchmark::State &state) {
+                for (; state.KeepRunning(); calls++)
                     state.SetIterationTime(batch.function(batch.context, i));
             };
             benchmark::RegisterBenchmark(batch.names[i], measure)
                 ->Iterations(1)
                 ->UseManualTime()
-                ->Repetitions(batch.repetitions > 0 ? batch.repetitions : 1);
+                ->Repetitions(repetitions);
         }
         SilentReporter reporter;
         benchmark::RunSpecifiedBenchmarks(&reporter, EVERYTHING);
+        if (calls != batch.count * repetitions)
+            return KLAB_FAIL(KLAB_FAULT, "Google Benchmark made %zu calls of %zu", calls, batch.count * repetitions);
         return klab_ok();
     });
 }

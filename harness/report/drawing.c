@@ -3,9 +3,11 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/io/files.h"
+#include "base/io/gnuplot.h"
 #include "base/io/program.h"
 #include "base/io/scripts.h"
 #include "harness/report/excerpt.h"
@@ -23,13 +25,13 @@ static void remove_scratch(const char *path) {
     rmdir(path);
 }
 
-void klab_drawing_close(klab_drawing *d) {
+void klab_plotter_close(klab_plotter *d) {
     if (d->scratch.length)
         remove_scratch(d->scratch.data);
     klab_text_free(&d->scratch);
 }
 
-static klab_status make_scratch(klab_drawing *d) {
+static klab_status make_scratch(klab_plotter *d) {
     KLAB_LOCAL_TEXT(path);
     klab_path_join(&path, d->folder, ".drawing-XXXXXX");
     KLAB_TRY(klab_text_status(&path));
@@ -41,7 +43,7 @@ static klab_status make_scratch(klab_drawing *d) {
 }
 
 /* A script that is already in the folder is the user's, and stays. */
-static klab_status write_scripts(const klab_drawing *d) {
+static klab_status write_scripts(const klab_plotter *d) {
     for (const klab_script *script = KLAB_SCRIPTS; script->name; script++) {
         KLAB_LOCAL_TEXT(text);
         KLAB_LOCAL_TEXT(path);
@@ -54,7 +56,7 @@ static klab_status write_scripts(const klab_drawing *d) {
     return klab_ok();
 }
 
-klab_status klab_drawing_open(klab_drawing *d) {
+klab_status klab_plotter_open(klab_plotter *d) {
     KLAB_LOCAL_TEXT(version);
     d->has_gnuplot =
         klab_program_run((const char *const[]){"gnuplot", "--version", NULL}, &version).code != KLAB_REFUSED;
@@ -68,7 +70,7 @@ klab_status klab_drawing_open(klab_drawing *d) {
 }
 
 /* Draws into the scratch folder. An empty `ending` asks for both SVG and PNG. */
-static klab_status run_script(const klab_drawing *d, const klab_figure *figure, const char *ending) {
+static klab_status run_script(const klab_plotter *d, const klab_figure *figure, const char *ending) {
     KLAB_LOCAL_TEXT(script);
     KLAB_LOCAL_TEXT(out);
     KLAB_LOCAL_TEXT(path);
@@ -106,32 +108,36 @@ static void mend_svg(const char *svg, klab_text *mended) {
     }
 }
 
-static klab_status collect(const klab_drawing *d, klab_figure *figure, const char *ending) {
+static klab_status collect(const klab_plotter *d, klab_figure *figure, const char *ending) {
     KLAB_LOCAL_TEXT(name);
     KLAB_LOCAL_TEXT(path);
     KLAB_LOCAL_TEXT(picture);
     klab_text_add(&name, "%s%s", figure->name.data, ending);
     KLAB_TRY(klab_file_read(klab_path_join(&path, d->scratch.data, klab_text_get(&name)), &picture));
     unlink(path.data);
-    if (picture.length == 0)
-        return KLAB_FAIL(KLAB_FAULT, "gnuplot wrote an empty file");
+    KLAB_TRY(klab_picture_check(&picture, ending + 1));
     const bool is_svg = strcmp(ending, ".svg") == 0;
     if (is_svg)
         mend_svg(picture.data, &figure->svg);
     return klab_gallery_add(d->folder, klab_text_get(&name), is_svg ? &figure->svg : &picture);
 }
 
-/* The PNG needs cairo and a font, and the SVG neither. */
-static klab_status draw_figure(klab_drawing *d, klab_figure *figure) {
+/* The PNG needs cairo and a font, and the SVG neither. So a PNG that was never begun is no failure. */
+static klab_status draw_figure(klab_plotter *d, klab_figure *figure) {
+    KLAB_LOCAL_TEXT(png);
+    struct stat facts;
     const bool drew_both = !klab_failed(run_script(d, figure, ""));
     if (!drew_both && !*d->interrupt)
         KLAB_TRY(run_script(d, figure, ".svg"));
     KLAB_TRY(collect(d, figure, ".svg"));
-    d->without_png += !drew_both || klab_failed(collect(d, figure, ".png"));
-    return klab_ok();
+    klab_text_add(&png, "%s/%s.png", d->scratch.data, figure->name.data);
+    if (stat(klab_text_get(&png), &facts) == 0 && (drew_both || facts.st_size > 0))
+        return collect(d, figure, ".png");
+    d->without_png++;
+    return klab_text_status(&png);
 }
 
-klab_status klab_drawing_draw(klab_drawing *d, klab_figures *figures) {
+klab_status klab_plotter_draw(klab_plotter *d, klab_figures *figures) {
     klab_status first = klab_ok();
     size_t failures = 0;
     for (size_t i = 0; i < figures->count; i++) {

@@ -8,7 +8,7 @@
 #include "harness/report/runs.h"
 
 /* The caller sets the first three, and leaves the rest zero. */
-typedef struct klab_drawing {
+typedef struct klab_plotter {
     const volatile sig_atomic_t *interrupt;
     const klab_reported_run *run;
     const char *folder;
@@ -16,13 +16,13 @@ typedef struct klab_drawing {
     klab_text scratch; /* A private folder: the scripts that run are klab's own, and no half-drawn plot is left. */
     bool has_gnuplot, suits_gnuplot;
     size_t without_png;
-} klab_drawing;
+} klab_plotter;
 
 /* Makes the folder and puts the scripts there. If gnuplot is installed, the last report's files go. */
-klab_status klab_drawing_open(klab_drawing *d);
-void klab_drawing_close(klab_drawing *d);
+klab_status klab_plotter_open(klab_plotter *d);
+void klab_plotter_close(klab_plotter *d);
 
 /* Writes each figure's files and keeps its SVG. One plot's failure does not cost the others. */
-klab_status klab_drawing_draw(klab_drawing *d, klab_figures *figures);
+klab_status klab_plotter_draw(klab_plotter *d, klab_figures *figures);
 
 #endif

@@ -97,8 +97,6 @@ static void add_head(const layout *l, klab_text *html) {
 static klab_status add_notes(const klab_page *page, klab_text *html) {
     KLAB_LOCAL_WORDS(notes);
     KLAB_TRY(klab_words_split(&notes, page->notes, '\n'));
-    if (json_is_false(json_object_get(page->manifest, "complete")))
-        klab_html_element(html, "aside", "The run was stopped before its last point.");
     for (size_t i = 0; i < notes.count; i++)
         if (*notes.at[i])
             klab_html_element(html, "aside", notes.at[i]);

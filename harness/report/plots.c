@@ -7,6 +7,7 @@
 #include "harness/report/gallery.h"
 #include "harness/report/history.h"
 #include "harness/report/page.h"
+#include "harness/report/summary.h"
 #include "harness/results/folder.h"
 
 typedef struct report {
@@ -18,11 +19,11 @@ typedef struct report {
     klab_text history_csv;
     klab_table history;
     klab_figures figures;
-    klab_drawing drawing;
+    klab_plotter drawing;
 } report;
 
 static void report_free(report *r) {
-    klab_drawing_close(&r->drawing);
+    klab_plotter_close(&r->drawing);
     klab_figures_free(&r->figures);
     klab_table_free(&r->history);
     klab_text_free(&r->history_csv);
@@ -57,6 +58,16 @@ static klab_status read_runs(report *r) {
     return klab_table_parse(&r->history, r->history_csv.data, r->history_csv.length, KLAB_HISTORY_FILE);
 }
 
+static void note_gaps(report *r) {
+    KLAB_LOCAL_TEXT(gaps);
+    const klab_status status = klab_reported_run_gaps(&r->newest, r->manifest, &gaps);
+    if (!klab_failed(status) && gaps.length == 0)
+        return;
+    klab_text_add(&r->notes, "The run %s complete: ", klab_failed(status) ? "may not be" : "is not");
+    klab_text_add_printable(&r->notes, klab_failed(status) ? status.message : gaps.data);
+    klab_text_add(&r->notes, ".\n");
+}
+
 static klab_status plan(report *r) {
     KLAB_TRY(read_runs(r));
     const klab_status read = klab_reported_run_manifest(&r->newest, &r->manifest);
@@ -65,6 +76,7 @@ static klab_status plan(report *r) {
         klab_text_add_printable(&r->notes, read.message);
         klab_text_add(&r->notes, "\n");
     }
+    note_gaps(r);
     KLAB_TRY(klab_figures_choose_history(&r->history, &r->figures));
     KLAB_TRY(klab_figures_choose(&r->newest.results, &r->figures));
     if (r->figures.left_out)
@@ -75,7 +87,7 @@ static klab_status plan(report *r) {
     else
         klab_reported_run_beside(&r->newest, KLAB_PLOTS_FOLDER, &r->folder);
     r->drawing =
-        (klab_drawing){.interrupt = r->request->interrupt, .run = &r->newest, .folder = klab_text_get(&r->folder)};
+        (klab_plotter){.interrupt = r->request->interrupt, .run = &r->newest, .folder = klab_text_get(&r->folder)};
     return klab_text_status(&r->folder);
 }
 
@@ -125,8 +137,8 @@ klab_status klab_write_report(const klab_report_request *request, klab_text *mes
     KLAB_SCOPED(report_free) report r = {.request = request, .figures.wants_all = request->all_plots};
     r.runs.titles = (const char *const[]){KLAB_RUN_TITLES, NULL};
     KLAB_TRY(plan(&r));
-    KLAB_TRY(klab_drawing_open(&r.drawing));
-    const klab_status drawn = r.drawing.has_gnuplot ? klab_drawing_draw(&r.drawing, &r.figures) : klab_ok();
+    KLAB_TRY(klab_plotter_open(&r.drawing));
+    const klab_status drawn = r.drawing.has_gnuplot ? klab_plotter_draw(&r.drawing, &r.figures) : klab_ok();
     if (*request->interrupt && klab_failed(drawn))
         return drawn;
     KLAB_TRY(write_page(&r, drawn));
@@ -134,7 +146,7 @@ klab_status klab_write_report(const klab_report_request *request, klab_text *mes
 
     KLAB_LOCAL_TEXT(page);
     klab_path_join(&page, r.drawing.folder, KLAB_PAGE_FILE);
-    if (r.figures.count == 0)
+    if (!klab_has_timed_row(&r.newest.results) && !(has_history(&r) && r.figures.count > 0))
         return KLAB_FAIL(KLAB_INVALID, "%s has no timed rows to draw; %s lists its points",
                          klab_text_get(&r.newest.csv), klab_text_get(&page));
     if (r.drawing.has_gnuplot)

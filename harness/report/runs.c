@@ -6,10 +6,39 @@
 #include "base/io/files.h"
 #include "harness/results/folder.h"
 #include "harness/results/manifest.h"
+#include "harness/results/stored.h"
+#include "harness/shards/gaps.h"
 
 static const char *const NEEDED[] = {"case",   "variant", "backend", "params", "block",       "cache",
                                      "size",   "items",   "bytes",   "flops",  "items_per_s", "limit_pct",
                                      "device", "item",    "series",  "status", NULL};
+
+/* With no size to run along, each problem is a series of its own. */
+static klab_status count_in_calls(klab_table *results, size_t row) {
+    KLAB_LOCAL_TEXT(rate);
+    klab_text_add(&rate, "%.6g", 1e9 / klab_table_number(results, row, "median_ns"));
+    const char *const cells[][2] = {{"item", "call"},
+                                    {"items", "1"},
+                                    {"items_per_s", klab_text_get(&rate)},
+                                    {"size", "1"},
+                                    {"series", klab_table_text(results, row, "params")}};
+    const size_t count = KLAB_LENGTH(cells) - (klab_table_number(results, row, "size") > 0 ? 2 : 0);
+    for (size_t i = 0; i < count; i++)
+        KLAB_TRY(klab_table_set(results, row, cells[i][0], cells[i][1], strlen(cells[i][1])));
+    return klab_ok();
+}
+
+static klab_status give_rates(klab_table *results) {
+    KLAB_LOCAL_JSON(counting, json_object());
+    for (size_t row = 0; row < results->rows; row++)
+        if (klab_table_number(results, row, "items") > 0)
+            KLAB_TRY(klab_json_put(counting, klab_table_text(results, row, "case"), json_true()));
+    for (size_t row = 0; row < results->rows; row++)
+        if (!json_object_get(counting, klab_table_text(results, row, "case")) &&
+            klab_table_number(results, row, "median_ns") > 0)
+            KLAB_TRY(count_in_calls(results, row));
+    return klab_ok();
+}
 
 klab_status klab_reported_run_read(klab_reported_run *run, const char *path) {
     if (access(path, F_OK) != 0)
@@ -24,7 +53,9 @@ klab_status klab_reported_run_read(klab_reported_run *run, const char *path) {
     for (size_t row = 0; row < run->results.rows; row++)
         if (strcmp(klab_table_text(&run->results, row, "date"), run->date) > 0)
             run->date = klab_table_text(&run->results, row, "date");
-    return klab_table_require(&run->results, NEEDED, run->csv.data);
+    KLAB_TRY(klab_table_require(&run->results, NEEDED, run->csv.data));
+    KLAB_TRY(klab_check_statuses(&run->results, run->csv.data));
+    return give_rates(&run->results);
 }
 
 void klab_reported_run_free(klab_reported_run *run) {
@@ -49,6 +80,18 @@ klab_status klab_reported_run_manifest(const klab_reported_run *run, json_t **ma
     KLAB_TRY(klab_manifest_read(path.data, &read));
     *manifest = json_incref(read);
     return klab_ok();
+}
+
+klab_status klab_reported_run_gaps(const klab_reported_run *run, const json_t *manifest, klab_text *gaps) {
+    if (!manifest)
+        return klab_ok();
+    KLAB_SCOPED(klab_gaps_free) klab_gaps found = {0};
+    KLAB_LOCAL_TEXT(folder);
+    KLAB_LOCAL_TABLE(samples);
+    KLAB_TRY(klab_samples_read(&samples, klab_folder_of(&folder, klab_text_get(&run->csv))));
+    KLAB_TRY(klab_gaps_add_run(&found, klab_text_get(&folder), manifest, &run->results, &samples));
+    klab_gaps_describe(&found, gaps);
+    return klab_text_status(gaps);
 }
 
 bool klab_row_is_timed(const klab_table *results, size_t row) {

@@ -12,7 +12,7 @@ typedef struct klab_reported_run {
     const char *date; /* The latest of its rows. These dates sort as text. */
 } klab_reported_run;
 
-/* `path` is a run's folder or its CSV. */
+/* `path` is a run's folder or its CSV. A case that counts no items, such as one without buffers, gets a rate in calls. */
 klab_status klab_reported_run_read(klab_reported_run *run, const char *path);
 void klab_reported_run_free(klab_reported_run *run);
 
@@ -21,6 +21,9 @@ const char *klab_reported_run_beside(const klab_reported_run *run, const char *n
 
 /* Leaves `*manifest` NULL for a bare CSV. */
 klab_status klab_reported_run_manifest(const klab_reported_run *run, json_t **manifest);
+
+/* Appends what the run lacks, if anything. `manifest` is its own, or NULL. */
+klab_status klab_reported_run_gaps(const klab_reported_run *run, const json_t *manifest, klab_text *gaps);
 
 bool klab_row_is_timed(const klab_table *results, size_t row);
 bool klab_row_has_failed(const klab_table *results, size_t row);

@@ -19,7 +19,9 @@ static void fill_cells(const klab_table *results, klab_headline problem, klab_te
     const size_t row = (size_t)problem.best;
     klab_add_winner(&cells[BEST], results, row);
     klab_add_time(&cells[TIME], klab_table_number(results, row, "median_ns"));
-    klab_add_rate(&cells[RATE], klab_table_number(results, row, "items_per_s"), klab_table_text(results, row, "item"));
+    if (klab_table_number(results, row, "items") > 0)
+        klab_add_rate(&cells[RATE], klab_table_number(results, row, "items_per_s"),
+                      klab_table_text(results, row, "item"));
     klab_add_speed_up(&cells[SPEED_UP], klab_speed_up(results, problem));
     klab_add_share(&cells[LIMIT], results, row);
 }
@@ -64,6 +66,20 @@ static size_t count_grade(const klab_table *results, klab_grade grade) {
 
 size_t klab_count_failures(const klab_table *results) {
     return count_grade(results, KLAB_WRONG) + count_grade(results, KLAB_CRASHED);
+}
+
+bool klab_has_timed_row(const klab_table *results) {
+    bool has_case = false;
+    bool has_timed_ceiling = false;
+    for (size_t row = 0; row < results->rows; row++) {
+        const bool is_ceiling = klab_is_ceiling(klab_table_text(results, row, "case"));
+        const bool is_timed = klab_has_time(klab_grade_of_row(results, row));
+        if (is_timed && !is_ceiling)
+            return true;
+        has_case |= !is_ceiling;
+        has_timed_ceiling |= is_timed;
+    }
+    return has_timed_ceiling && !has_case;
 }
 
 void klab_add_tally_of(const klab_table *results, klab_text *text) {

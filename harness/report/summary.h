@@ -12,6 +12,9 @@ klab_status klab_summary(const klab_table *results, klab_text *text);
 void klab_add_tally(const size_t *counts, klab_text *text);
 void klab_add_tally_of(const klab_table *results, klab_text *text);
 
+/* A ceiling counts only in a run of nothing else. */
+bool klab_has_timed_row(const klab_table *results);
+
 /* Rows whose status is `wrong` or `crashed`. */
 size_t klab_count_failures(const klab_table *results);
 

@@ -46,8 +46,8 @@ static klab_status index_samples(const klab_table *samples, json_t *index) {
         const char *name = klab_table_text(samples, row, "point");
         if (klab_table_number(samples, row, "repetition") == 0)
             KLAB_TRY(klab_json_put(index, name, json_array()));
-        if (json_array_append_new(json_object_get(index, name),
-                                  repetition_of(klab_table_text(samples, row, "samples_ns"))) != 0)
+        json_t *repetition = repetition_of(klab_table_text(samples, row, "samples_ns"));
+        if (repetition && json_array_append_new(json_object_get(index, name), repetition) != 0)
             return KLAB_FAIL(KLAB_INVALID, "the stored samples of %s are damaged", name);
     }
     return klab_ok();
@@ -105,16 +105,27 @@ static klab_status add_family(const family *f, const json_t *repetitions, double
     return f->repetitions > 1 ? add_aggregates(f, times) : klab_ok();
 }
 
+/* The row's own median stands in for samples that are lost. */
+static json_t *repetitions_of_row(const klab_table *results, size_t row, json_t *stored) {
+    const double wanted = fmax(1, klab_table_number(results, row, "samples"));
+    double found = 0;
+    for (size_t i = 0; i < json_array_size(stored); i++)
+        found += json_number_value(json_array_get(json_array_get(stored, i), 1));
+    return found >= wanted
+               ? json_incref(stored)
+               : json_pack("[[f I]]", klab_table_number(results, row, "median_ns"), (json_int_t)fmin(wanted, 0x1p53));
+}
+
 static klab_status add_row(family f, const klab_table *results, size_t row, const json_t *index) {
     KLAB_LOCAL_TEXT(name);
     klab_key_name(klab_key_of_row(results, row), &name);
-    const json_t *repetitions = json_object_get(index, klab_text_get(&name));
+    KLAB_LOCAL_JSON(repetitions, repetitions_of_row(results, row, json_object_get(index, klab_text_get(&name))));
     f.name = klab_text_get(&name);
     f.repetitions = json_array_size(repetitions);
     f.items = klab_table_number(results, row, "items");
     f.bytes = klab_table_number(results, row, "bytes");
     if (f.repetitions == 0)
-        return KLAB_FAIL(KLAB_INVALID, "the stored samples of %s are missing", f.name);
+        return KLAB_OUT_OF_MEMORY;
     double *times = calloc(f.repetitions, sizeof *times);
     const klab_status status = times ? add_family(&f, repetitions, times) : KLAB_OUT_OF_MEMORY;
     free(times);

@@ -11,6 +11,7 @@
 #include "base/device/numbers.h"
 #include "base/io/files.h"
 #include "harness/results/manifest.h"
+#include "harness/results/pending.h"
 #include "harness/results/record.h"
 #include "harness/results/stored.h"
 
@@ -85,6 +86,13 @@ bool klab_holds_run(const char *folder) {
     return klab_is_file(klab_path_join(&path, folder, KLAB_RESULTS_FILE));
 }
 
+bool klab_holds_part_of_run(const char *folder) {
+    KLAB_LOCAL_TEXT(path);
+    KLAB_LOCAL_JSON(manifest, NULL);
+    return klab_holds_run(folder) ||
+           !klab_failed(klab_manifest_read(klab_path_join(&path, folder, KLAB_MANIFEST_FILE), &manifest));
+}
+
 bool klab_folder_is_open(const char *folder) {
     KLAB_LOCAL_TEXT(path);
     return klab_is_file(klab_path_join(&path, folder, LOCK_FILE));
@@ -97,22 +105,30 @@ static klab_status start_table(const klab_folder *folder, const char *name, cons
     return klab_file_write(file_in(folder, name, &path), &contents);
 }
 
-/* Leaves the points that have both their row and their samples, and nothing of the others. */
-static klab_status drop_partial_points(const klab_folder *folder) {
+/* Writes the tables again with this release's columns, so that rows can be appended. Every finished row stays. The
+ * samples of a point without a row go, once run.json has it as pending. */
+static klab_status prepare_for_more(const klab_folder *folder, json_t *manifest) {
     KLAB_SCOPED(klab_stored_free) klab_stored stored = {0};
+    KLAB_LOCAL_WORDS(columns);
     KLAB_LOCAL_TEXT(results);
     KLAB_LOCAL_TEXT(samples);
     KLAB_TRY(klab_stored_read(&stored, klab_text_get(&folder->path)));
-    const klab_words columns = {.at = stored.results.cells.at, .count = stored.results.columns};
-    for (size_t i = 0; i < columns.count; i++)
-        klab_csv_text(&results, columns.at[i]);
-    klab_csv_end_row(&results);
-    if (strcmp(klab_text_get(&results), KLAB_RESULTS_HEADER) != 0)
-        return KLAB_FAIL(KLAB_INVALID, "%s no longer has the header that klab wrote", KLAB_RESULTS_FILE);
-    klab_text_add(&samples, "%s", KLAB_SAMPLES_HEADER);
+    KLAB_TRY(klab_list_result_columns(&columns));
+    const size_t known = columns.count;
+    KLAB_TRY(klab_stored_add_columns(&stored, &columns));
+    if (columns.count > known)
+        return KLAB_FAIL(KLAB_INVALID, "%s has a column '%s' that this klab does not write", KLAB_RESULTS_FILE,
+                         columns.at[known]);
+    klab_stored_start_copy(&columns, &results, &samples);
     for (size_t row = 0; row < stored.results.rows; row++)
-        if (klab_stored_is_whole(&stored, row))
-            klab_stored_copy(&stored, row, &columns, &results, &samples);
+        klab_stored_copy(&stored, row, &columns, &results, &samples);
+
+    KLAB_TRY(klab_pending_add_sampled(manifest, &stored.samples));
+    KLAB_TRY(klab_pending_update(manifest, &stored.results));
+    if (klab_pending_count(manifest) > 0) {
+        KLAB_TRY(klab_json_put(manifest, "complete", json_false()));
+        KLAB_TRY(klab_folder_write_json(folder, KLAB_MANIFEST_FILE, manifest));
+    }
     return klab_folder_write_points(folder, &results, &samples);
 }
 
@@ -121,7 +137,7 @@ static klab_status resume(const klab_folder *folder, json_t **manifest) {
     KLAB_LOCAL_JSON(stored, NULL);
     KLAB_TRY(klab_manifest_read(file_in(folder, KLAB_MANIFEST_FILE, &path), &stored));
     KLAB_TRY(klab_manifest_check_same(stored, *manifest));
-    KLAB_TRY(drop_partial_points(folder));
+    KLAB_TRY(prepare_for_more(folder, stored));
     if (json_array_append(json_object_get(stored, "resumed_by"), json_object_get(*manifest, "command")) != 0)
         return KLAB_FAIL(KLAB_INVALID, "%s has no list `resumed_by`", KLAB_MANIFEST_FILE);
     KLAB_TRY(klab_manifest_absorb(stored, *manifest));
@@ -152,11 +168,16 @@ static klab_status require_unused(const klab_folder *folder) {
     return klab_ok();
 }
 
-/* A run that was killed before it had a results.csv. */
-static bool was_begun(const klab_folder *folder) {
+/* A run that has lost its results.csv begins again, and still owes the points that it had. */
+static klab_status recall_points(const klab_folder *folder, json_t *manifest) {
     KLAB_LOCAL_TEXT(path);
-    KLAB_LOCAL_JSON(manifest, NULL);
-    return !klab_failed(klab_manifest_read(file_in(folder, KLAB_MANIFEST_FILE, &path), &manifest));
+    KLAB_LOCAL_JSON(stored, NULL);
+    KLAB_LOCAL_TABLE(samples);
+    if (klab_failed(klab_manifest_read(file_in(folder, KLAB_MANIFEST_FILE, &path), &stored)))
+        return klab_ok();
+    KLAB_TRY(klab_pending_add_from(manifest, stored));
+    KLAB_TRY(klab_samples_read(&samples, klab_text_get(&folder->path)));
+    return klab_pending_add_sampled(manifest, &samples);
 }
 
 klab_status klab_folder_claim(klab_folder *folder, const char *path, const char *suffix) {
@@ -170,8 +191,11 @@ klab_status klab_folder_open(klab_folder *folder, const char *path, klab_folder_
     KLAB_TRY(klab_folder_claim(folder, path, ""));
 
     const bool holds_run = klab_holds_run(klab_text_get(&folder->path));
-    if (!holds_run && (mode == KLAB_FOLDER_NEW || (mode == KLAB_FOLDER_RESUME && !was_begun(folder))))
+    if (!holds_run && (mode == KLAB_FOLDER_NEW ||
+                       (mode == KLAB_FOLDER_RESUME && !klab_holds_part_of_run(klab_text_get(&folder->path)))))
         KLAB_TRY(require_unused(folder));
+    if (mode == KLAB_FOLDER_RESUME && !holds_run)
+        KLAB_TRY(recall_points(folder, *manifest));
     if (mode == KLAB_FOLDER_OVERWRITE || !holds_run)
         return start_afresh(folder, *manifest);
     if (mode == KLAB_FOLDER_NEW)
@@ -189,7 +213,7 @@ klab_status klab_folder_reopen(klab_folder *folder, const char *path, json_t **m
         return KLAB_FAIL(KLAB_INVALID, "%s is not a folder that holds a %s", path, KLAB_RESULTS_FILE);
     KLAB_TRY(klab_folder_claim(folder, path, ""));
     KLAB_TRY(klab_manifest_read(file_in(folder, KLAB_MANIFEST_FILE, &file), manifest));
-    return drop_partial_points(folder);
+    return prepare_for_more(folder, *manifest);
 }
 
 bool klab_folder_owns(const char *folder, const char *path) {

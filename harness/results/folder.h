@@ -32,12 +32,16 @@ klab_status klab_folder_claim(klab_folder *folder, const char *path, const char 
  * the same build, devices and data. */
 klab_status klab_folder_open(klab_folder *folder, const char *path, klab_folder_mode mode, json_t **manifest);
 
-/* Claims a folder that holds a run, whichever build made it, to add points to it. Reads its manifest. */
+/* Claims a folder that holds a run, whichever build made it, to add points to it. Reads its manifest. Like
+ * resuming, it adds the columns that an earlier release did not write. */
 klab_status klab_folder_reopen(klab_folder *folder, const char *path, json_t **manifest);
 
 void klab_folder_close(klab_folder *folder);
 
 bool klab_holds_run(const char *folder);
+
+/* Whether it holds a run, or the run.json of one that has no results.csv. */
+bool klab_holds_part_of_run(const char *folder);
 
 /* Whether a run has opened the folder and not closed it: it is still at work, or was killed. */
 bool klab_folder_is_open(const char *folder);

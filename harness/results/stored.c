@@ -1,33 +1,62 @@
 #include "harness/results/stored.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/io/files.h"
 #include "harness/results/folder.h"
 #include "harness/results/key.h"
+#include "harness/results/record.h"
 
-/* A run that was killed while it wrote may have left half a row. */
-static klab_status read_whole_rows(klab_table *table, const char *folder, const char *name,
-                                   const char *const *columns) {
+klab_status klab_samples_read(klab_table *samples, const char *folder) {
+    static const char *const COLUMNS[] = {"point", "repetition", "samples_ns", NULL};
     KLAB_LOCAL_TEXT(path);
-    KLAB_LOCAL_TEXT(contents);
-    KLAB_TRY(klab_file_read(klab_path_join(&path, folder, name), &contents));
-    size_t whole = 0;
-    bool quoted = false;
-    for (size_t at = 0; at < contents.length; at++) {
-        quoted ^= contents.data[at] == '"';
-        whole = contents.data[at] == '\n' && !quoted ? at + 1 : whole;
+    struct stat facts;
+    if (stat(klab_path_join(&path, folder, KLAB_SAMPLES_FILE), &facts) != 0 ||
+        (size_t)facts.st_size <= strlen(KLAB_SAMPLES_HEADER))
+        return klab_ok();
+    KLAB_TRY(klab_table_read_growing(samples, klab_text_get(&path)));
+    return klab_table_require(samples, COLUMNS, klab_text_get(&path));
+}
+
+klab_status klab_check_statuses(const klab_table *results, const char *path) {
+    for (size_t row = 0; row < results->rows; row++)
+        if (klab_grade_of_row(results, row) == KLAB_GRADE_COUNT)
+            return KLAB_FAIL(KLAB_INVALID, "%s, line %zu: there is no status '%s'", path, results->lines[row],
+                             klab_table_text(results, row, "status"));
+    return klab_ok();
+}
+
+static klab_status read_results(klab_table *results, const char *folder) {
+    static const char *const COLUMNS[] = {"case", "variant", "backend", "params", "status", "samples", NULL};
+    KLAB_LOCAL_TEXT(path);
+    KLAB_TRY(klab_table_read_growing(results, klab_path_join(&path, folder, KLAB_RESULTS_FILE)));
+    KLAB_TRY(klab_table_require(results, COLUMNS, klab_text_get(&path)));
+    return klab_check_statuses(results, klab_text_get(&path));
+}
+
+/* The file's last number has lost digits if it is below the point's fastest time. */
+static klab_status drop_cut_sample(klab_stored *stored) {
+    const size_t last = stored->samples.rows - 1;
+    const char *samples = klab_table_text(&stored->samples, last, "samples_ns");
+    const char *number = strrchr(samples, ' ') ? strrchr(samples, ' ') : samples;
+    for (size_t row = 0; row < stored->results.rows; row++) {
+        KLAB_LOCAL_TEXT(name);
+        klab_key_name(klab_key_of_row(&stored->results, row), &name);
+        if (strcmp(klab_text_get(&name), klab_table_text(&stored->samples, last, "point")) == 0 &&
+            strtod(number, NULL) < floor(klab_table_number(&stored->results, row, "min_ns")))
+            return klab_table_set(&stored->samples, last, "samples_ns", samples, (size_t)(number - samples));
     }
-    KLAB_TRY(klab_table_parse(table, klab_text_get(&contents), whole, klab_text_get(&path)));
-    return klab_table_require(table, columns, klab_text_get(&path));
+    return klab_ok();
 }
 
 klab_status klab_stored_read(klab_stored *stored, const char *folder) {
-    static const char *const OF_RESULTS[] = {"case", "variant", "backend", "params", "status", "samples", NULL};
-    static const char *const OF_SAMPLES[] = {"point", "repetition", "samples_ns", NULL};
-    KLAB_TRY(read_whole_rows(&stored->results, folder, KLAB_RESULTS_FILE, OF_RESULTS));
-    KLAB_TRY(read_whole_rows(&stored->samples, folder, KLAB_SAMPLES_FILE, OF_SAMPLES));
+    KLAB_TRY(read_results(&stored->results, folder));
+    KLAB_TRY(klab_samples_read(&stored->samples, folder));
+    if (stored->samples.is_open_ended)
+        KLAB_TRY(drop_cut_sample(stored));
     stored->first_samples = json_object();
     for (size_t row = 0; row < stored->samples.rows; row++)
         if (klab_table_number(&stored->samples, row, "repetition") == 0)
@@ -61,13 +90,46 @@ static span samples_of(const klab_stored *stored, size_t row) {
     return rows;
 }
 
-bool klab_stored_is_whole(const klab_stored *stored, size_t row) {
+static bool has_its_samples(const klab_stored *stored, size_t row) {
     const span rows = samples_of(stored, row);
     double count = 0;
     for (size_t at = rows.first; at < rows.end; at++)
         for (const char *sample = klab_table_text(&stored->samples, at, "samples_ns"); *sample; sample++)
             count += sample[1] == ' ' || sample[1] == '\0';
     return !(count < klab_table_number(&stored->results, row, "samples"));
+}
+
+klab_status klab_stored_list_lost_samples(const klab_stored *stored, klab_words *points) {
+    for (size_t row = 0; row < stored->results.rows; row++) {
+        if (has_its_samples(stored, row))
+            continue;
+        KLAB_LOCAL_TEXT(name);
+        klab_key_name(klab_key_of_row(&stored->results, row), &name);
+        KLAB_TRY(klab_words_add_text(points, &name));
+    }
+    return klab_ok();
+}
+
+klab_status klab_list_result_columns(klab_words *columns) {
+    KLAB_LOCAL_TEXT(header);
+    klab_text_add_bytes(&header, KLAB_RESULTS_HEADER, strcspn(KLAB_RESULTS_HEADER, "\r"));
+    return klab_words_split(columns, klab_text_get(&header), ',');
+}
+
+klab_status klab_stored_add_columns(const klab_stored *stored, klab_words *columns) {
+    for (size_t i = 0; i < stored->results.columns; i++) {
+        const char *name = stored->results.cells.at[i];
+        if (!klab_table_has(&(klab_table){.cells = *columns, .columns = columns->count}, name))
+            KLAB_TRY(klab_words_add(columns, name, strlen(name)));
+    }
+    return klab_ok();
+}
+
+void klab_stored_start_copy(const klab_words *columns, klab_text *results, klab_text *samples) {
+    for (size_t i = 0; i < columns->count; i++)
+        klab_csv_text(results, columns->at[i]);
+    klab_csv_end_row(results);
+    klab_text_add(samples, "%s", KLAB_SAMPLES_HEADER);
 }
 
 void klab_stored_copy(const klab_stored *stored, size_t row, const klab_words *columns, klab_text *results,

@@ -1,4 +1,4 @@
-/* The points that a run's folder holds whole, however the run ended. Reading changes no file. */
+/* The points that a run's folder holds, however the run ended and whatever its files have lost. Reading changes no file. */
 #ifndef KLAB_HARNESS_STORED_H
 #define KLAB_HARNESS_STORED_H
 
@@ -7,15 +7,30 @@
 
 /* Start from {0}. */
 typedef struct klab_stored {
-    klab_table results, samples; /* Without a last row that was cut short. */
+    klab_table results, samples; /* Without a last row that breaks off. */
     json_t *first_samples;       /* From a point's name to the row where its latest samples begin. */
 } klab_stored;
 
 klab_status klab_stored_read(klab_stored *stored, const char *folder);
 void klab_stored_free(klab_stored *stored);
 
-/* False for a row of `results` that has a time, but has lost samples. */
-bool klab_stored_is_whole(const klab_stored *stored, size_t row);
+/* Refuses a row whose status is not known: it could be a failure, and would be counted as none. */
+klab_status klab_check_statuses(const klab_table *results, const char *path);
+
+/* Only samples.csv. One that is gone, or ends within its header, has no rows. */
+klab_status klab_samples_read(klab_table *samples, const char *folder);
+
+/* Adds the names of the points that have a row with a time, but have lost samples. */
+klab_status klab_stored_list_lost_samples(const klab_stored *stored, klab_words *points);
+
+/* Adds the columns that this release writes. */
+klab_status klab_list_result_columns(klab_words *columns);
+
+/* Adds the columns of `results` that `columns` lacks. */
+klab_status klab_stored_add_columns(const klab_stored *stored, klab_words *columns);
+
+/* Appends the headers of both tables. */
+void klab_stored_start_copy(const klab_words *columns, klab_text *results, klab_text *samples);
 
 /* Appends a row of `results` with the given columns, and its samples, as CSV. */
 void klab_stored_copy(const klab_stored *stored, size_t row, const klab_words *columns, klab_text *results,

@@ -7,12 +7,13 @@
 #include "base/io/values.h"
 #include "harness/results/folder.h"
 #include "harness/results/manifest.h"
+#include "harness/results/pending.h"
 #include "harness/results/record.h"
 #include "harness/shards/dealing.h"
 
 enum { MAX_NAMED_SHARDS = 1 << 16 };
 
-static void add_finding(klab_merge *merge, const char *what, const char *name, const char *detail) {
+void klab_merge_note(klab_merge *merge, const char *what, const char *name, const char *detail) {
     KLAB_LOCAL_TEXT(line);
     klab_text_add(&line, "%s: %s%s%s", what, name, *detail ? ", " : "", detail);
     klab_text_add_printable(&merge->findings, klab_text_get(&line));
@@ -53,16 +54,26 @@ static klab_status read_source(klab_merge *merge, klab_merge_source *source) {
     }
     KLAB_TRY(check_fit(merge, source));
     KLAB_TRY(klab_manifest_absorb(merge->manifest, source->manifest));
-    if (json_array_append(json_object_get(merge->manifest, "merged_from"), source->manifest) != 0)
-        return KLAB_OUT_OF_MEMORY;
-    /* Of a run that was no shard, nothing says which points it lacks. */
-    if (!json_is_true(json_object_get(source->manifest, "complete")) &&
+    /* Nothing says which points such a run lacks. */
+    if (!json_is_true(json_object_get(source->manifest, "complete")) && klab_pending_count(source->manifest) == 0 &&
         !klab_is_file(klab_path_join(&path, source->folder, KLAB_SHARDS_FILE))) {
-        add_finding(merge, "unfinished run", source->folder, "");
+        klab_merge_note(merge, "unfinished run", source->folder, "");
         merge->unfinished++;
     }
     KLAB_TRY(klab_dealing_read(merge->dealing, source->folder));
-    return klab_stored_read(&source->stored, source->folder);
+    if (klab_holds_run(source->folder))
+        KLAB_TRY(klab_stored_read(&source->stored, source->folder));
+    /* In a run that was stopped, half a row is only that of the point in hand. */
+    if (source->stored.results.has_broken_row && json_is_true(json_object_get(source->manifest, "complete"))) {
+        klab_merge_note(merge, "cut short", klab_path_join(&path, source->folder, KLAB_RESULTS_FILE), "");
+        merge->unfinished++;
+    }
+    KLAB_TRY(klab_pending_add_from(merge->expected, source->manifest));
+    KLAB_TRY(klab_pending_add_sampled(merge->expected, &source->stored.samples));
+    klab_pending_forget_points(source->manifest);
+    return json_array_append(json_object_get(merge->manifest, "merged_from"), source->manifest) == 0
+               ? klab_ok()
+               : KLAB_OUT_OF_MEMORY;
 }
 
 static klab_status find_missing_shards(klab_merge *merge) {
@@ -78,8 +89,10 @@ static klab_status find_missing_shards(klab_merge *merge) {
         KLAB_TRY(klab_parse_bounded("a run's number of shards", counts.at[i], 1, INT32_MAX, &count));
         for (size_t shard = 0; shard < klab_min((size_t)count, MAX_NAMED_SHARDS); shard++) {
             const klab_shard_name name = klab_name_shard(shard, (size_t)count);
-            if (!klab_manifest_has_shard(merge->manifest, name.text))
-                add_finding(merge, "missing shard", name.text, "");
+            if (klab_manifest_has_shard(merge->manifest, name.text))
+                continue;
+            klab_merge_note(merge, "missing shard", name.text, "");
+            merge->unfinished += json_object_size(merge->dealing) == 0; /* Or else its points count. */
         }
     }
     return klab_ok();
@@ -112,7 +125,7 @@ static klab_status place_row(klab_merge *merge, size_t index, size_t row, klab_k
     if (json_is_array(earlier) && !klab_is_ceiling(key.case_name)) {
         KLAB_LOCAL_TEXT(where);
         klab_text_add(&where, "in %s and %s", source_at(merge, earlier)->folder, source->folder);
-        add_finding(merge, "repeated point", klab_text_get(&name), klab_text_get(&where));
+        klab_merge_note(merge, "repeated point", klab_text_get(&name), klab_text_get(&where));
         merge->repeated++;
     }
     if (json_is_array(earlier) && claim_of(source, row) <= claim_of(source_at(merge, earlier), row_at(earlier)))
@@ -125,7 +138,7 @@ static klab_status place_rows(klab_merge *merge, bool ceilings) {
         const klab_stored *stored = &merge->sources[index].stored;
         for (size_t row = 0; row < stored->results.rows; row++) {
             const klab_key key = klab_key_of_row(&stored->results, row);
-            if (klab_is_ceiling(key.case_name) == ceilings && klab_stored_is_whole(stored, row))
+            if (klab_is_ceiling(key.case_name) == ceilings)
                 KLAB_TRY(place_row(merge, index, row, key));
         }
     }
@@ -141,27 +154,20 @@ static klab_status place_points(klab_merge *merge) {
         if (!json_object_get(merge->places, name))
             KLAB_TRY(klab_json_put(merge->places, name, json_null()));
     }
-    return place_rows(merge, false);
-}
-
-/* This release's columns, so that it can resume the result, and then any others. */
-static klab_status gather_columns(const klab_merge *merge, klab_words *columns) {
-    KLAB_LOCAL_TEXT(header);
-    klab_text_add_bytes(&header, KLAB_RESULTS_HEADER, strcspn(KLAB_RESULTS_HEADER, "\r"));
-    KLAB_TRY(klab_words_split(columns, klab_text_get(&header), ','));
-    for (const klab_merge_source *source = merge->sources; source < merge->sources + merge->source_count; source++)
-        for (size_t i = 0; i < source->stored.results.columns; i++)
-            KLAB_TRY(klab_names_add(columns, source->stored.results.cells.at[i]));
+    KLAB_TRY(place_rows(merge, false));
+    for (size_t i = 0; i < klab_pending_count(merge->expected); i++)
+        if (!json_object_get(merge->places, klab_pending_at(merge->expected, i)))
+            KLAB_TRY(klab_json_put(merge->places, klab_pending_at(merge->expected, i), json_null()));
     return klab_ok();
 }
 
 static klab_status copy_points(klab_merge *merge) {
+    /* This release's columns, so that it can resume the result, and then any others. */
     KLAB_LOCAL_WORDS(columns);
-    KLAB_TRY(gather_columns(merge, &columns));
-    for (size_t i = 0; i < columns.count; i++)
-        klab_csv_text(&merge->results, columns.at[i]);
-    klab_csv_end_row(&merge->results);
-    klab_text_add(&merge->samples, "%s", KLAB_SAMPLES_HEADER);
+    KLAB_TRY(klab_list_result_columns(&columns));
+    for (size_t i = 0; i < merge->source_count; i++)
+        KLAB_TRY(klab_stored_add_columns(&merge->sources[i].stored, &columns));
+    klab_stored_start_copy(&columns, &merge->results, &merge->samples);
 
     const char *name = NULL;
     const json_t *place = NULL;
@@ -172,8 +178,9 @@ static klab_status copy_points(klab_merge *merge) {
             continue;
         }
         KLAB_LOCAL_TEXT(shard);
-        klab_text_add(&shard, "of shard %s", klab_json_text(merge->dealing, name));
-        add_finding(merge, "missing point", name, klab_text_get(&shard));
+        if (json_object_get(merge->dealing, name))
+            klab_text_add(&shard, "of shard %s", klab_json_text(merge->dealing, name));
+        klab_merge_note(merge, "missing point", name, klab_text_get(&shard));
         merge->missing++;
     }
     return klab_text_status(&merge->findings);
@@ -183,7 +190,8 @@ klab_status klab_merge_runs(klab_merge *merge, const klab_words *folders) {
     merge->sources = calloc(folders->count + 1, sizeof *merge->sources);
     merge->dealing = json_object();
     merge->places = json_object();
-    if (!merge->sources || !merge->dealing || !merge->places)
+    merge->expected = json_object();
+    if (!merge->sources || !merge->expected || !merge->dealing || !merge->places)
         return KLAB_OUT_OF_MEMORY;
     for (size_t i = 0; i < folders->count; i++) {
         merge->sources[merge->source_count++].folder = folders->at[i];
@@ -203,6 +211,7 @@ void klab_merge_free(klab_merge *merge) {
     json_decref(merge->manifest);
     json_decref(merge->dealing);
     json_decref(merge->places);
+    json_decref(merge->expected);
     klab_text_free(&merge->results);
     klab_text_free(&merge->samples);
     klab_text_free(&merge->findings);

@@ -18,6 +18,7 @@ typedef struct klab_merge {
     size_t source_count;
     json_t *manifest; /* The first run's, with what the others add. */
     json_t *dealing;
+    json_t *expected;           /* Its `pending` has each point that some run had or lacked. */
     json_t *places;             /* From each point's name, in the order of the result, to its [source, row], or null. */
     klab_text results, samples; /* The two tables. */
     klab_text findings;         /* A line for each missing shard, and each missing or repeated point. */
@@ -27,5 +28,8 @@ typedef struct klab_merge {
 /* `folders` must outlive the merge. */
 klab_status klab_merge_runs(klab_merge *merge, const klab_words *folders);
 void klab_merge_free(klab_merge *merge);
+
+/* Adds the line "what: name, detail" to `findings`. `detail` may be empty. */
+void klab_merge_note(klab_merge *merge, const char *what, const char *name, const char *detail);
 
 #endif

@@ -146,6 +146,8 @@ void klab_await_other_ranks(const klab_placement *placement, const volatile sig_
     const double patience = placement->options.timeout * placement->options.repetitions + SPARE_SECONDS;
     const double started = klab_now();
     for (size_t rank = 0; rank < placement->launcher.ranks; rank++) {
+        if (rank == placement->launcher.rank)
+            continue;
         double deadline = started + KLAB_RANK_START_SECONDS;
         for (off_t seen = -1; !*interrupt && !has_finished(placement, rank); usleep(KLAB_RANK_POLL_MICROSECONDS)) {
             const off_t bytes = bytes_stored(placement, rank);

@@ -25,7 +25,7 @@ static klab_status add_runs_within(const char *parent, const char *prefix, const
         const char *name = entries[i]->d_name;
         const char *folder = klab_path_join(&path, parent, name);
         if (!klab_failed(status) && name[0] != '.' && strncmp(name, prefix, strlen(prefix)) == 0 &&
-            klab_holds_run(folder) && !is_same_folder(folder, out))
+            klab_holds_part_of_run(folder) && !is_same_folder(folder, out))
             status = klab_words_add_text(runs, &path);
         free(entries[i]);
     }
@@ -37,6 +37,10 @@ static klab_status add_run(const char *folder, const char *out, klab_words *runs
     if (is_same_folder(folder, out))
         return KLAB_FAIL(KLAB_INVALID, "%s is one of the runs to merge; give --out another folder", folder);
     return klab_words_add(runs, folder, strlen(folder));
+}
+
+klab_status klab_find_shards(const char *folder, klab_words *runs) {
+    return add_runs_within(folder, KLAB_SHARD_PREFIX, "", runs);
 }
 
 klab_status klab_find_runs(const char *operand, const char *out, klab_words *runs) {

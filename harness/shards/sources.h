@@ -1,4 +1,4 @@
-/* The runs that `klab merge` is given. */
+/* The runs that a folder stands for. */
 #ifndef KLAB_HARNESS_SOURCES_H
 #define KLAB_HARNESS_SOURCES_H
 
@@ -7,5 +7,8 @@
 /* Appends the runs that `operand` stands for: the shards in it, or else itself, or else all the runs in it but `out`.
  * A results.csv stands for its folder. */
 klab_status klab_find_runs(const char *operand, const char *out, klab_words *runs);
+
+/* Appends the shards that a launcher's ranks left in `folder`. */
+klab_status klab_find_shards(const char *folder, klab_words *runs);
 
 #endif

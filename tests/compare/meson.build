@@ -25,6 +25,7 @@ test_programs += executable(
 tests += {
   'compare/error_rates': [],
   'compare/verdicts': [],
+  'compare/losses': [],
   'compare/saved_files': [],
   'compare/ab': both,
 }

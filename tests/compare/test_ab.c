@@ -59,6 +59,27 @@ static void only_doubtful_points_get_more_rounds(void **state) {
     assert_false(klab_is_file("out/new/pair-0005/results.csv"));
 }
 
+static void a_point_that_the_new_build_lacks_is_undecided(void **state) {
+    (void)state;
+    write_build("old", "printf '%s\\n' 'steady 100000' 'gone 1000'");
+    write_build("young", "echo steady 100000");
+    assert_contains(ab(3, "./old", "./young").out, "Undecided: 1 gating point is missing or renamed (gone/cuda/auto)");
+    write_text("klab-gate.conf", "accept missing case=gone because it is retired");
+    ab(0, "./old", "./young", "--overwrite");
+}
+
+static void both_builds_get_just_what_was_given(void **state) {
+    (void)state;
+    write_build("old", "echo \"$* $BENCHMARK_REPETITIONS.\" >>seen; echo a 100000");
+    ab(0, "./old", "./old");
+    assert_null(strstr(read_file("seen", NULL), "--seed"));
+    assert_null(strstr(read_file("seen", NULL), "--inputs"));
+    expect_exit(0, "env", "BENCHMARK_MIN_TIME=1", "BENCHMARK_REPETITIONS=2", in_build("klab"), "ab", "./old", "./old",
+                "--seed=7", "--inputs=3", "--out=next");
+    assert_contains(read_file("seen", NULL), "next/base/.running -q --seed 7 --inputs 3 --benchmark_min_time 1 .\n");
+    assert_contains(read_file("seen", NULL), "next/new/.running -q --seed 7 --inputs 3 --benchmark_min_time 1 .\n");
+}
+
 static void a_spent_budget_leaves_the_doubt(void **state) {
     (void)state;
     write_build("old", "echo \"jumpy $((100000 + turn % 2 * 30000))\"");
@@ -134,6 +155,8 @@ int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest scripted[] = {
         scratch_test(only_doubtful_points_get_more_rounds),
+        scratch_test(a_point_that_the_new_build_lacks_is_undecided),
+        scratch_test(both_builds_get_just_what_was_given),
         scratch_test(a_spent_budget_leaves_the_doubt),
         scratch_test(many_points_go_in_batches),
         scratch_test(a_build_that_fails_is_named),

@@ -30,6 +30,10 @@ static void saved_files_compare_as_clean_ones(void **state) {
         "a\t=x\tcuda\tn=8\t256\t\tcold\tok\t123,000\rb\tauto\tcuda\tn=8\t\t\tcold\tok\t4,672.5",
         "\"case\",\"variant\",backend,params,block,knobs,cache,status,median_ns\n"
         "\"a\",\"=x\",cuda,n=8,256,\"\",cold,ok,123000\nb,auto,cuda,n=8,,,cold,ok,\"4672,5\"\n",
+        "case, variant, backend, params, block, knobs, cache, status, median_ns\n"
+        "a, \"=x\", cuda, n=8, 256, , cold, ok, 123000\n  \nb, auto, cuda, n=8, , , cold, ok, 4672.5\n \t\n",
+        "Case,Variant,Backend,Params,Block,Knobs,Cache,Status,Median_Ns\n"
+        "a,=x,cuda,n=8,256.0,,cold,ok,123000\n b ,auto ,cuda,n=8, ,,cold, ok,4672.5\n  \n",
     };
     for (size_t i = 0; i < KLAB_LENGTH(saved); i++) {
         write_text("saved.csv", saved[i]);
@@ -43,6 +47,26 @@ static void saved_files_compare_as_clean_ones(void **state) {
         wide[2 + 2 * i] = CLEAN[i];
     write_file("saved.csv", wide, sizeof wide);
     assert_string_equal(verdicts_on("saved.csv"), expected);
+}
+
+static void a_number_that_reads_two_ways_is_refused(void **state) {
+    (void)state;
+    const char *header = "case;variant" KEY ";status;median_ns;error;chosen\n";
+    write_text("base.csv", test_format("%sk;auto;cuda;n=1;;;cold;ok;990;;\n", header));
+    const struct {
+        const char *cells;
+        int status;
+    } cases[] = {{"1.100;;", 2},    {"1,100;;", 2},    {"1.100;0,5;2.1", 2}, {"1.100;0,5;", 1},
+                 {"1,100;0.5;", 1}, {"1.100;0.5;", 0}, {"1.100E+03;;", 1},   {"1100,5;;2.1", 1}};
+    for (size_t i = 0; i < KLAB_LENGTH(cases); i++) {
+        write_text("new.csv", test_format("%sk;auto;cuda;n=1;;;cold;ok;%s\n", header, cases[i].cells));
+        const finished done = compare(cases[i].status, "base.csv", "new.csv");
+        if (cases[i].status == 2)
+            assert_contains(done.err,
+                            test_format("new.csv, line 2: median_ns is '%.5s', which is ambiguous", cases[i].cells));
+        else
+            assert_contains(done.out, cases[i].status ? "+11." : "-99.9%");
+    }
 }
 
 static void a_clean_file_is_left_as_it_is(void **state) {
@@ -71,6 +95,8 @@ static void damaged_files_name_the_line_and_the_cause(void **state) {
     write_text("new.csv", "case;variant" KEY ";status\n");
     assert_contains(compare(2, "base.csv", "new.csv").err,
                     "line 1: the header has no column 'median_ns'; it needs case, variant,");
+    write_text("new.csv", "case;variant" KEY ";status;median_ns;Status\n");
+    assert_contains(compare(2, "base.csv", "new.csv").err, "more than one column 'status'");
     write_file("new.csv", "\177ELF\0\0\1", 7);
     assert_contains(compare(2, "new.csv", "base.csv").err, "line 1: binary data");
     write_text("new.csv", "PK\3\4");
@@ -81,6 +107,7 @@ static void damaged_files_name_the_line_and_the_cause(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(saved_files_compare_as_clean_ones),
+        scratch_test(a_number_that_reads_two_ways_is_refused),
         scratch_test(a_clean_file_is_left_as_it_is),
         scratch_test(damaged_files_name_the_line_and_the_cause),
     };

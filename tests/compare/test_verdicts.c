@@ -87,7 +87,7 @@ static void what_changed_is_listed(void **state) {
     assert_contains(compare(2, "cut", "new").err, "no point in common");
     write_run("other", "12", "true", "gone,auto,cuda,,,,cold,ok,1e5,,,,,,A100\n");
     assert_contains(compare(2, "base", "other").err, "H100 and A100");
-    assert_contains(compare(0, "base", "other", "--allow-different-devices").out, "The devices differ");
+    assert_contains(compare(3, "base", "other", "--allow-different-devices").out, "The devices differ");
     assert_contains(compare(2, "base", "absent").err, "cannot find the run absent");
 }
 
@@ -197,6 +197,27 @@ static void the_published_run_is_not_slower_than_itself(void **state) {
     assert_contains(read_file("out/regression.svg", NULL), "The most notable");
 }
 
+static void a_plot_that_is_cut_short_is_an_error(void **state) {
+    (void)state;
+    if (run_program("sh", "-c", "command -v gnuplot").status != 0)
+        skip();
+    write_results("base.csv", timed("a", "auto", 1e5));
+    compare(0, "base.csv", "base.csv", "--out", "out");
+    const char *const plots[] = {"out/regression.svg", "out/regression.png"};
+    size_t bytes[2];
+    for (size_t i = 0; i < 2; i++)
+        read_file(plots[i], &bytes[i]);
+    for (size_t i = 0; i < 4; i++) {
+        const char *limited =
+            test_format("%s exec prlimit --fsize=%zu \"$@\"", i < 2 ? "trap '' XFSZ;" : "", bytes[i % 2] - 100);
+        const finished done = expect_exit(2, "sh", "-c", limited, "sh", in_build("klab"), "compare", "base.csv",
+                                          "base.csv", "--out", "out");
+        assert_contains(done.err, "cannot draw regression.");
+        assert_contains(done.out, "No regression");
+        assert_false(klab_is_file(plots[i % 2]));
+    }
+}
+
 static void a_sweeps_other_points_do_not_crowd_the_plot(void **state) {
     (void)state;
     if (run_program("sh", "-c", "command -v gnuplot").status != 0)
@@ -227,6 +248,7 @@ int main(void) {
         scratch_test(users_text_stays_text),
         scratch_test(ten_thousand_points_fit_a_comment_without_gnuplot),
         scratch_test(the_published_run_is_not_slower_than_itself),
+        scratch_test(a_plot_that_is_cut_short_is_an_error),
         scratch_test(a_sweeps_other_points_do_not_crowd_the_plot),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

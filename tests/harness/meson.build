@@ -1,3 +1,5 @@
+test_programs += executable('sparse', 'sparse.c', dependencies: klab_dep, link_language: 'cpp')
+
 tests += {
   'harness/stopping': [],
   'harness/gbench': [],
@@ -8,6 +10,9 @@ tests += {
   'harness/resume': [],
   'harness/shards': both,
   'harness/merge': [],
+  'harness/damaged_runs': [],
+  'harness/nothing_done': [],
+  'harness/seeds': [],
   'harness/text': [],
   'harness/sampling': [],
   'harness/usage': [],

@@ -3,6 +3,7 @@
 #define KLAB_TESTS_RUNS_H
 
 #include <math.h>
+#include <unistd.h>
 
 #include "harness/results/json.h"
 #include "harness/results/key.h"
@@ -45,6 +46,14 @@ static inline void assert_each_point_once(const char *folder, size_t points) {
     assert_int_equal(json_object_size(seen), results.rows);
     assert_int_equal(samples.rows, results.rows - count_rows(&results, "median_ns", ""));
     assert_int_equal(json_array_size(json_object_get(document, "benchmarks")), samples.rows);
+}
+
+#define SPARSE "KLAB_CEILINGS=0", in_build("tests/harness/sparse")
+
+static inline void cut_off(const char *path, size_t bytes) {
+    size_t length = 0;
+    read_file(path, &length);
+    assert_int_equal(truncate(path, (off_t)(length - bytes)), 0);
 }
 
 /* As if the run had been made elsewhere. */

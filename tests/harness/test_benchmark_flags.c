@@ -50,6 +50,46 @@ static void repetitions_are_stored_and_aggregated(void **state) {
     assert_near(1000 * klab_table_number(&extra, 0, "real_time"), klab_table_number(&results, 0, "median_ns"), 1e-3);
 }
 
+static void variables_stand_for_the_flags(void **state) {
+    (void)state;
+    const finished run = expect_exit(
+        0, "env", "BENCHMARK_FILTER=line.*8$", "BENCHMARK_REPETITIONS=2", "BENCHMARK_MIN_TIME=4x",
+        "BENCHMARK_MIN_WARMUP_TIME=0.001", "BENCHMARK_TIME_UNIT=ms", "BENCHMARK_OUT=b.json", "BENCHMARK_CONTEXT=rack=7",
+        "BENCHMARK_FORMAT=csv", "BENCHMARK_COLOR=", SOUND, "--out=run", "--benchmark_time_unit=us");
+    KLAB_LOCAL_TABLE(results);
+    assert_ok(klab_table_read(&results, "run/results.csv"));
+    assert_int_equal(results.rows, 1);
+    assert_near(klab_table_number(&results, row_of(&results, "sound", "baseline", "128"), "samples"), 8, 0);
+    assert_contains(run.out, ",us,");
+    assert_contains(run.err, "From the environment: '--benchmark_filter=line.*8$' --benchmark_repetitions=2");
+    assert_null(strstr(run.err, "custom context"));
+    assert_contains(read_file("b.json", NULL), "\"rack\": \"7\"");
+    assert_contains(read_file("run/run.json", NULL), "planted run '--benchmark_filter=line.*8$' ");
+
+    expect_exit(0, "env", "BENCHMARK_DRY_RUN=1", "BENCHMARK_TIME_UNIT=fortnights", SOUND, "--out=dry",
+                "--benchmark_repetitions=5", "--benchmark_time_unit=s");
+    klab_table_free(&results);
+    assert_ok(klab_table_read(&results, "dry/results.csv"));
+    assert_int_equal(count_rows(&results, "samples", "1"), 3);
+    assert_contains(expect_exit(0, "env", "BENCHMARK_LIST_TESTS=true", SOUND).out, "sound/n=1000/");
+}
+
+static void a_bad_variable_is_named(void **state) {
+    (void)state;
+    const char *const names[] = {"TIME_UNIT", "FORMAT",  "OUT_FORMAT", "REPETITIONS",
+                                 "MIN_TIME",  "CONTEXT", "LIST_TESTS", "PERF_COUNTERS"};
+    for (size_t i = 0; i < KLAB_LENGTH(names); i++) {
+        const char *setting = test_format("BENCHMARK_%s=odd", names[i]);
+        const char *said = test_format("planted: BENCHMARK_%s: ", names[i]);
+        assert_contains(expect_exit(2, "env", setting, SOUND).err, said);
+        assert_contains(
+            expect_exit(2, "env", setting, in_build("tests/planted"), "check", "^sound$", "--benchmark_filter=8").err,
+            said);
+    }
+    assert_contains(expect_exit(2, "env", "BENCHMARK_FILTER=nothing", SOUND).err, "matches no point");
+    assert_string_equal(expect_exit(0, "ls").out, "");
+}
+
 static void a_failed_write_is_an_error(void **state) {
     (void)state;
     assert_contains(expect_exit(2, SOUND, "--out=run", "--benchmark_out=/dev/full").err, "No space left");
@@ -73,10 +113,9 @@ static void compare_py_reads_the_json(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        scratch_test(the_filter_selects_what_is_listed),
-        scratch_test(repetitions_are_stored_and_aggregated),
-        scratch_test(a_failed_write_is_an_error),
-        scratch_test(compare_py_reads_the_json),
+        scratch_test(the_filter_selects_what_is_listed), scratch_test(repetitions_are_stored_and_aggregated),
+        scratch_test(variables_stand_for_the_flags),     scratch_test(a_bad_variable_is_named),
+        scratch_test(a_failed_write_is_an_error),        scratch_test(compare_py_reads_the_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

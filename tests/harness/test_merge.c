@@ -37,9 +37,7 @@ static void what_is_missing_is_named_and_can_be_resumed(void **state) {
     (void)state;
     expect_exit(0, SOUND, "--shard=0/3", "--out=a");
     expect_exit(0, SOUND, "--shard=2/3", "--out=c");
-    size_t length = 0;
-    read_file("c/results.csv", &length);
-    assert_int_equal(truncate("c/results.csv", (off_t)length - 5), 0);
+    cut_off("c/results.csv", 100);
 
     const char *out = MERGE(1, "a", "c", "--out=all").out;
     assert_contains(out, "missing shard: 1/3\n");

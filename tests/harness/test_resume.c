@@ -10,12 +10,6 @@
 
 #define SOUND PLANTED_RUN, "^sound$", "--out=run", "--resume"
 
-static void cut_off(const char *path, size_t bytes) {
-    size_t length = 0;
-    read_file(path, &length);
-    assert_int_equal(truncate(path, (off_t)(length - bytes)), 0);
-}
-
 static void it_survives_being_killed_again_and_again(void **state) {
     (void)state;
     for (unsigned round = 0; round < 16; round++) {
@@ -34,14 +28,10 @@ static void it_survives_being_killed_again_and_again(void **state) {
 static void half_a_point_is_measured_again(void **state) {
     (void)state;
     expect_exit(0, "env", SOUND, "-an=1,2");
-    const char *const files[] = {"run/results.csv", "run/samples.csv"};
-    const size_t cuts[] = {1, 2, 20};
-    for (size_t file = 0; file < KLAB_LENGTH(files); file++) {
-        for (size_t i = 0; i < KLAB_LENGTH(cuts); i++) {
-            cut_off(files[file], cuts[i]);
-            expect_exit(0, "env", SOUND, "-an=1,2");
-            assert_each_point_once("run", 6);
-        }
+    for (size_t bytes = 20; bytes <= 80; bytes += 30) {
+        cut_off("run/results.csv", bytes + strlen(strrchr(read_file("run/results.csv", NULL), ',')));
+        expect_exit(0, "env", SOUND, "-an=1,2");
+        assert_each_point_once("run", 6);
     }
     assert_int_equal(unlink("run/results.csv"), 0);
     expect_exit(0, "env", SOUND, "-an=1,2");

@@ -116,6 +116,38 @@ static void a_failure_names_its_plot(void **state) {
     assert_contains(failed.err, "rate-blur-cuda-cold-steps-1: gnuplot failed: out of ink");
 }
 
+/* As on a disk that is full for a moment: gnuplot does not notice. */
+static void a_plot_that_is_cut_short_is_not_kept(void **state) {
+    (void)state;
+    need_gnuplot();
+    write_run(NULL, NULL);
+    assert_ok(klab_make_folder("bin"));
+    const char *const cuts[][2] = {{"svg", "-100"}, {"png", "-100"}, {"png", "0"}};
+    for (size_t i = 0; i < KLAB_LENGTH(cuts); i++) {
+        write_text("bin/gnuplot", test_format("#!/bin/sh\nPATH=${PATH#bin:}\ngnuplot \"$@\" || exit\n"
+                                              "case $5 in */bars-*) truncate -s %s \"$5.%s\" ;; esac\n",
+                                              cuts[i][1], cuts[i][0]));
+        assert_int_equal(chmod("bin/gnuplot", 0700), 0);
+        const finished failed =
+            expect_exit(2, "env", test_format("PATH=bin:%s", getenv("PATH")), in_build("klab"), "report", ".");
+        assert_contains(failed.err, test_format("bars-blur-cuda-cold: gnuplot's %s breaks off", cuts[i][0]));
+        assert_false(klab_is_file(test_format("plots/bars-blur-cuda-cold.%s", cuts[i][0])));
+        assert_true(klab_is_file(RATE));
+    }
+}
+
+static void later_columns_change_no_plot(void **state) {
+    (void)state;
+    need_gnuplot();
+    write_run(NULL, NULL);
+    report();
+    const char *before = read_file(RATE, NULL);
+    expect_exit(0, "sed", "-Ei", "1s/\r?$/,tolerances,inputs,missing_checks/; 2,$s/\r?$/,y=absolute:1e-12 z=exact,2,/",
+                "results.csv");
+    report();
+    assert_string_equal(read_file(RATE, NULL), before);
+}
+
 static void bad_input_names_its_cause(void **state) {
     (void)state;
     KLAB_LOCAL_TEXT(message);
@@ -138,6 +170,8 @@ int main(void) {
         scratch_test(removes_only_its_own_files),
         scratch_test(without_gnuplot_says_how_to_draw_later),
         scratch_test(a_failure_names_its_plot),
+        scratch_test(a_plot_that_is_cut_short_is_not_kept),
+        scratch_test(later_columns_change_no_plot),
         scratch_test(bad_input_names_its_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,65 @@
+#include "harness/compare/losses.h"
+
+#include "harness/compare/tolerances.h"
+
+static double number_of(const klab_side_point *point, const char *column) {
+    return klab_table_number(&point->run->results, point->row, column);
+}
+
+/* A case without a reference is `wrong` too, if it writes outside its buffers. */
+static bool was_checked(const klab_side_point *point) {
+    const bool may_have_reference =
+        *klab_side_text(point, "checked_by") || !klab_table_has(&point->run->results, "checked_by");
+    return point->grade == KLAB_PASSED || (point->grade == KLAB_WRONG && may_have_reference);
+}
+
+static bool have_same(const klab_side_point *a, const klab_side_point *b, const char *column) {
+    return strcmp(klab_side_text(a, column), klab_side_text(b, column)) == 0;
+}
+
+static bool has_problem_with_tolerance(const klab_side *side, const klab_side_point *like) {
+    for (const klab_side_point *point = side->points; point < side->points + side->count; point++)
+        if (have_same(point, like, "case") && have_same(point, like, "params") &&
+            number_of(point, "tolerance") == number_of(like, "tolerance"))
+            return true;
+    return false;
+}
+
+/* `tolerance` is that of the output that came nearest its bound, so it also grows when another output comes nearer. */
+static bool may_be_another_outputs(const klab_side *base_side, const klab_side_point *base,
+                                   const klab_side_point *new) {
+    if (*klab_side_text(new, "tolerances"))
+        return klab_tolerances_include(klab_side_text(new, "tolerances"), number_of(base, "tolerance"));
+    if (*klab_side_text(base, "tolerances"))
+        return klab_tolerances_include(klab_side_text(base, "tolerances"), number_of(new, "tolerance"));
+    return number_of(base, "error") != number_of(new, "error") && has_problem_with_tolerance(base_side, new);
+}
+
+static bool is_looser(const klab_side *base_side, const klab_side_point *base, const klab_side_point *new,
+                      klab_text *how) {
+    const char *before = klab_side_text(base, "tolerances");
+    const char *after = klab_side_text(new, "tolerances");
+    if (*before && *after)
+        return klab_tolerances_loosen(before, after, how);
+    if (!(number_of(new, "tolerance") > (1 + KLAB_BOUND_ROUNDING) * number_of(base, "tolerance")) ||
+        may_be_another_outputs(base_side, base, new))
+        return false;
+    if (how)
+        klab_text_add(how, "%g -> %g", number_of(base, "tolerance"), number_of(new, "tolerance"));
+    return true;
+}
+
+klab_loss klab_loss_of(const klab_side *base_side, const klab_side_point *base, const klab_side_point *new,
+                       klab_text *how) {
+    if (!base || base->grade == KLAB_SKIPPED)
+        return KLAB_NO_LOSS;
+    if (!new)
+        return KLAB_LOSS_MISSING;
+    if (!was_checked(base) || !klab_has_time(new->grade))
+        return KLAB_NO_LOSS;
+    if (new->grade == KLAB_PASSED)
+        return is_looser(base_side, base, new, how) ? KLAB_LOSS_LOOSER : KLAB_NO_LOSS;
+    if (how)
+        klab_text_add(how, "%s", klab_side_text(new, "reason"));
+    return KLAB_LOSS_UNCHECKED;
+}

@@ -1,0 +1,61 @@
+#include "harness/compare/vanished.h"
+
+#include "base/io/files.h"
+#include "harness/compare/output.h"
+#include "harness/occupancy/report.h"
+
+/* A report's points are all on the GPU. */
+static klab_key key_of(const klab_table *report, size_t row) {
+    klab_key key = klab_key_of_row(report, row);
+    key.backend = "cuda";
+    key.cache = "cold";
+    return key;
+}
+
+static bool any_gates(const klab_table *report, const klab_gate_file *gate) {
+    for (size_t row = 0; row < report->rows; row++)
+        if (klab_policy_of(gate, key_of(report, row), 0).gates)
+            return true;
+    return false;
+}
+
+klab_status klab_find_vanished(const char *base, const char *new, klab_comparison_rules rules, klab_words *names) {
+    KLAB_LOCAL_TABLE(before);
+    KLAB_LOCAL_TABLE(after);
+    KLAB_LOCAL_JSON(seen, json_object());
+    KLAB_TRY(klab_occupancy_read(base, &before));
+    KLAB_TRY(klab_occupancy_read(new, &after));
+    for (size_t row = 0; row < after.rows; row++) {
+        KLAB_LOCAL_TEXT(name);
+        klab_key_name(key_of(&after, row), &name);
+        KLAB_TRY(klab_json_put(seen, klab_text_get(&name), json_true()));
+    }
+    const bool all_gate = rules.gate_is_implicit && !any_gates(&before, rules.gate) && !any_gates(&after, rules.gate);
+    for (size_t row = 0; row < before.rows; row++) {
+        KLAB_LOCAL_TEXT(name);
+        klab_key_name(key_of(&before, row), &name);
+        if (json_object_get(seen, klab_text_get(&name)) || !klab_row_has_kernel(&before, row))
+            continue;
+        KLAB_TRY(klab_json_put(seen, klab_text_get(&name), json_true()));
+        const klab_policy policy = klab_policy_of(rules.gate, key_of(&before, row), 0);
+        if ((policy.gates || (all_gate && policy.is_unnamed)) && !policy.acceptances[KLAB_LOSS_MISSING])
+            KLAB_TRY(klab_words_add_text(names, &name));
+    }
+    return klab_ok();
+}
+
+klab_status klab_tell_vanished(const klab_words *names, bool is_undecided, const char *folder, klab_text *text) {
+    const char *start = is_undecided ? "Undecided: " : "Also, ";
+    klab_text_add(text, "%s", start);
+    klab_add_loss(KLAB_LOSS_MISSING, names, klab_text_add_printable, text);
+    klab_text_add(text, ".\n");
+    if (!folder)
+        return klab_text_status(text);
+    KLAB_LOCAL_TEXT(path);
+    KLAB_LOCAL_TEXT(comment);
+    klab_text_add(&comment, "### %s", is_undecided ? start : "");
+    klab_add_loss(KLAB_LOSS_MISSING, names, klab_add_markdown, &comment);
+    klab_text_add(&comment, "\n\n");
+    KLAB_TRY(klab_file_read(klab_path_join(&path, folder, KLAB_COMMENT_FILE), &comment));
+    return klab_file_write(klab_text_get(&path), &comment);
+}

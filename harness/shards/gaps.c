@@ -1,0 +1,108 @@
+#include "harness/shards/gaps.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/results/key.h"
+#include "harness/results/pending.h"
+#include "harness/shards/dealing.h"
+
+void klab_gaps_free(klab_gaps *gaps) {
+    json_decref(gaps->present);
+    json_decref(gaps->wanted);
+    json_decref(gaps->lost);
+    json_decref(gaps->dealing);
+    json_decref(gaps->shards);
+    klab_text_free(&gaps->unfinished);
+    *gaps = (klab_gaps){0};
+}
+
+static klab_status add_shards(klab_gaps *gaps, const char *folder, const json_t *manifest) {
+    const json_t *shards = json_object_get(manifest, "shards");
+    for (size_t i = 0; i < json_array_size(shards); i++)
+        if (json_is_string(json_array_get(shards, i)))
+            KLAB_TRY(klab_json_put(gaps->shards, json_string_value(json_array_get(shards, i)), json_true()));
+    return klab_dealing_read(gaps->dealing, folder);
+}
+
+klab_status klab_gaps_add_run(klab_gaps *gaps, const char *folder, const json_t *manifest, const klab_table *results,
+                              const klab_table *samples) {
+    if (!gaps->present)
+        *gaps = (klab_gaps){.present = json_object(),
+                            .wanted = json_object(),
+                            .lost = json_object(),
+                            .dealing = json_object(),
+                            .shards = json_object(),
+                            .is_whole_sweep = gaps->is_whole_sweep};
+    for (size_t row = 0; row < results->rows; row++) {
+        KLAB_LOCAL_TEXT(name);
+        klab_key_name(klab_key_of_row(results, row), &name);
+        KLAB_TRY(klab_json_put(gaps->present, klab_text_get(&name), json_true()));
+    }
+    const bool was_stopped = json_is_false(json_object_get(manifest, "complete"));
+    if (was_stopped && klab_pending_count(manifest) == 0 && gaps->unfinished.length == 0)
+        klab_text_add_printable(&gaps->unfinished, folder);
+
+    KLAB_LOCAL_JSON(own, json_object());
+    KLAB_TRY(klab_pending_add_from(own, manifest));
+    KLAB_TRY(klab_pending_add_sampled(own, samples));
+    KLAB_TRY(klab_pending_update(own, results));
+    for (size_t i = 0; i < klab_pending_count(own); i++)
+        KLAB_TRY(klab_json_put(was_stopped ? gaps->wanted : gaps->lost, klab_pending_at(own, i), json_true()));
+    return add_shards(gaps, folder, manifest);
+}
+
+typedef struct absentees {
+    size_t count;
+    const char *first;
+} absentees;
+
+static void count_absent(absentees *absent, const char *name) {
+    if (absent->count++ == 0)
+        absent->first = name;
+}
+
+static absentees find_absent(const klab_gaps *gaps) {
+    absentees absent = {0};
+    const char *name = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(gaps->lost, name, value) {
+        count_absent(&absent, name);
+    }
+    json_object_foreach(gaps->wanted, name, value) {
+        if (!json_object_get(gaps->present, name) && !json_object_get(gaps->lost, name))
+            count_absent(&absent, name);
+    }
+    json_object_foreach(gaps->dealing, name, value) {
+        const bool is_owed = gaps->is_whole_sweep || json_object_get(gaps->shards, json_string_value(value));
+        if (is_owed && !klab_is_ceiling(name) && !json_object_get(gaps->present, name) &&
+            !json_object_get(gaps->lost, name) && !json_object_get(gaps->wanted, name))
+            count_absent(&absent, name);
+    }
+    return absent;
+}
+
+/* For shards that have lost their list of the sweep's points. */
+static void describe_shards(const klab_gaps *gaps, klab_text *text) {
+    const char *shard = json_object_iter_key(json_object_iter(gaps->shards));
+    const size_t count = shard && strchr(shard, '/') ? strtoul(strchr(shard, '/') + 1, NULL, 10) : 0;
+    if (json_object_size(gaps->shards) < count)
+        klab_text_add(text, "it has only %zu of %zu shards", json_object_size(gaps->shards), count);
+}
+
+void klab_gaps_describe(const klab_gaps *gaps, klab_text *text) {
+    const absentees absent = find_absent(gaps);
+    if (absent.count) {
+        KLAB_LOCAL_TEXT(words);
+        const char *shard = klab_json_text(gaps->dealing, absent.first);
+        klab_text_add(&words, "%zu point%s %s%s%s", absent.count,
+                      absent.count == 1 ? " has no row:" : "s have no row, such as", absent.first,
+                      *shard ? ", of shard " : "", shard);
+        klab_text_add_printable(text, klab_text_get(&words));
+        text->failed |= words.failed;
+    } else if (gaps->unfinished.length) {
+        klab_text_add(text, "the run.json in %s says so", klab_text_get(&gaps->unfinished));
+    } else if (gaps->is_whole_sweep && json_object_size(gaps->dealing) == 0) {
+        describe_shards(gaps, text);
+    }
+}
