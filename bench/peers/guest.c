@@ -7,6 +7,7 @@
 #include "harness/results/benchmark_json.h"
 #include "harness/results/folder.h"
 #include "harness/results/manifest.h"
+#include "harness/results/pending.h"
 #include "harness/results/record.h"
 #include "harness/results/stored.h"
 #include "harness/worker/worker.h"
@@ -207,6 +208,11 @@ klab_status klab_guest_measure(klab_guest *guest, size_t row, int device, double
 klab_status klab_guest_finish(klab_guest *guest, const char *command) {
     if (guest->results.rows > guest->rows_at_first) {
         json_array_append_new(json_object_get(guest->manifest, "resumed_by"), klab_json_string(command));
+        const bool lacked_rows = klab_pending_count(guest->manifest) > 0;
+        KLAB_TRY(klab_pending_update(guest->manifest, &guest->results));
+        if (lacked_rows)
+            KLAB_TRY(
+                klab_json_put(guest->manifest, "complete", json_boolean(klab_pending_count(guest->manifest) == 0)));
         KLAB_TRY(klab_folder_write_json(&guest->folder, KLAB_MANIFEST_FILE, guest->manifest));
     }
     const char *folder = klab_text_get(&guest->folder.path);

@@ -3,7 +3,6 @@
 #include "base/io/clock.h"
 #include "harness/cases/inputs.h"
 #include "harness/check/phase.h"
-#include "harness/cli/options.h"
 
 enum { THREADED_BYTES = 1 << 19 };
 

@@ -9,9 +9,11 @@ harness_sources += files(
   'notes.c',
   'occupancy.c',
   'options.c',
+  'outputs.c',
   'profile.c',
   'report.c',
   'run.c',
   'supervisor.c',
   'tune.c',
+  'variables.c',
 )

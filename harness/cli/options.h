@@ -2,12 +2,12 @@
 #ifndef KLAB_HARNESS_OPTIONS_H
 #define KLAB_HARNESS_OPTIONS_H
 
+#include "harness/cases/inputs.h"
 #include "harness/results/folder.h"
 #include "harness/sweep/selection.h"
 #include "harness/timing/stopping.h"
 
 enum { KLAB_DEFAULT_TIMEOUT = 300 }; /* Seconds. */
-enum { KLAB_DEFAULT_SEED = 96 };
 
 /* Ids from here on belong to the table of a single command, which finds their values in `given`. */
 enum { KLAB_OWN_FLAGS = 1000 };
@@ -30,6 +30,7 @@ typedef struct klab_command_options {
     const klab_syntax *syntax;
     klab_words operands;  /* All but a selection's REGEX. */
     klab_words passed_on; /* What followed "--". */
+    klab_words implied;   /* The flags that BENCHMARK_* variables stood for. */
     klab_given *given;    /* In order. */
     size_t given_count, given_capacity;
     bool help, list_points;
@@ -45,7 +46,7 @@ typedef struct klab_command_options {
     klab_budget budget; /* `max_time` is zero unless it was given. */
 
     int repetitions;
-    bool interleave, file_aggregates_only, console_aggregates_only;
+    bool is_dry_run, interleave, file_aggregates_only, console_aggregates_only;
     const char *benchmark_out, *out_format, *console_format, *time_unit;
     klab_words context;
 } klab_command_options;
@@ -53,8 +54,8 @@ typedef struct klab_command_options {
 /* The first table is for `ab`, which starts no worker itself. The second has its flags too. */
 extern const klab_flag klab_point_flags[], klab_worker_flags[];
 
-extern const klab_flag klab_help_flags[], klab_list_flags[], klab_run_flags[], klab_benchmark_flags[],
-    klab_report_flags[];
+extern const klab_flag klab_help_flags[], klab_list_flags[], klab_run_flags[], klab_check_flags[],
+    klab_benchmark_flags[], klab_report_flags[];
 
 klab_status klab_options_parse(klab_command_options *options, const klab_syntax *syntax, int count,
                                char *const *arguments);

@@ -7,12 +7,13 @@ static bool crashed_in(const klab_link *link, const klab_reply *reply, klab_phas
     return reply->outcome.grade == KLAB_CRASHED && link->process.phase.kind == kind;
 }
 
-/* No variant is to blame for a slow reference, and none of the problem's other points waits for it again. */
+/* No variant is to blame for a slow reference, and none of the problem's other points waits for it again.
+ * A comparison tells such a row from a declined one by the words "the reference". */
 static klab_status give_up_problem(klab_link *link, klab_outcome *outcome) {
     if (link->process.has_timed_out) {
         const size_t length = strlen(outcome->reason);
         snprintf(outcome->reason + length, sizeof outcome->reason - length,
-                 ", so no variant was tried; a case's `shrink` or `reference_variant` gives answers sooner");
+                 ", so no variant was tried; a case's `shrink` or `reference_variant` can spare it the reference");
         outcome->grade = KLAB_SKIPPED;
         outcome->lacked_answer = true;
     }

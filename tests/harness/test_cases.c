@@ -1,4 +1,6 @@
 /* Registering cases, filling their problems from axes, and the input helpers. */
+#include <stdlib.h>
+
 #include "harness/cases/layout.h"
 #include "harness/check/elements.h"
 #include "tests/support/support.h"
@@ -49,6 +51,11 @@ static void mistakes_in_a_case_are_named(void **state) {
     assert_fails(add(spec), KLAB_INVALID, "two cases are named 'sound'");
     spec.name = "other";
     assert_ok(add(spec));
+    spec.reference_variant = "cublas";
+    assert_fails(add(spec), KLAB_INVALID, "its reference_variant is 'cublas', and no variant has that name");
+    spec.reference_variant = NULL;
+    assert_fails(klab_tolerance_check(&spec, "y", klab_atol_rtol(1, -1)), KLAB_INVALID, "finite and not negative");
+    assert_fails(klab_tolerance_check(&spec, "y", (klab_tolerance){.kind = KLAB_JUDGED}), KLAB_INVALID, "no judge");
     spec.problem_size = 0;
     assert_fails(add(spec), KLAB_INVALID, "case other: axis 'small' lies outside the problem");
     spec.axes = NULL;
@@ -172,7 +179,9 @@ static void structs_of_the_first_release_are_not_read_past_their_end(void **stat
     klab_case spec = SOUND;
     spec.variants = KLAB_VARIANTS(&variant);
     spec.settle = refuse;
-    char *argv[] = {"old", "check", "--in-process", "--backend=cpu", "-an=1", NULL};
+    setenv("KLAB_CEILINGS", "0", true);
+    char *argv[] = {"old",          "run",           "--overwrite", "--out=run", "--max-time=0.001",
+                    "--in-process", "--backend=cpu", "-an=1",       NULL};
     const int argc = (int)KLAB_LENGTH(argv) - 1;
     assert_int_equal((klab_main)(argc, argv, KLAB_CASES(&spec)), 0);
     assert_int_equal(klab_main(argc, argv, KLAB_CASES(&spec)), 2);

@@ -77,6 +77,35 @@ static void warming_up_lasts_while_the_times_fall(void **state) {
     assert_true(klab_is_warm(samples, 1, 0.4, BUDGET)); /* One slow run has used up the time for it. */
 }
 
+/* Each input takes `step` longer than the one before, and each sample 1 ms of the wall cap. */
+static const klab_series *sample_in_turns(size_t turns, double step, double spread, klab_budget budget) {
+    static klab_series series;
+    series = (klab_series){.turns = turns};
+    while (!klab_series_is_enough(&series, 1e-3 * (double)series.count, budget))
+        klab_series_add(&series,
+                        (1 + step * (double)(series.count % turns)) * (1 + spread * unit(turns, series.count)));
+    return &series;
+}
+
+static void a_time_that_depends_on_the_input_still_converges(void **state) {
+    (void)state;
+    const klab_series *two = sample_in_turns(2, 4, 0.001, BUDGET);
+    assert_int_equal(two->count, 20);
+    assert_true(klab_series_has_converged(two));
+    assert_near(klab_quantile(two->sorted, two->count, 0.5), 3, 0.01);
+    const klab_series *seven = sample_in_turns(7, 1, 0.001, BUDGET);
+    assert_int_equal(seven->count, 70);
+    assert_near(klab_quantile(seven->sorted, seven->count, 0.5), 4, 0.01);
+    assert_int_equal(sample_in_turns(7, 0, 0.001, BUDGET)->count, 14);
+
+    const klab_series *noisy = sample_in_turns(7, 1, 1, BUDGET);
+    assert_int_equal(noisy->count, 1001);
+    assert_false(klab_series_has_converged(noisy));
+    assert_int_equal(sample_in_turns(7, 1, 1, (klab_budget){.max_time = 1e-9})->count, 3);
+    assert_int_equal(sample_in_turns(7, 1, 1, (klab_budget){.max_time = 1, .exact_samples = 100})->count, 100);
+    assert_int_equal(sample_in_turns(7, 1, 1, (klab_budget){.max_time = 100})->count, KLAB_MAX_SAMPLES);
+}
+
 static void the_limit_is_the_larger_of_memory_and_arithmetic(void **state) {
     (void)state;
     klab_ceilings ceilings = {0};
@@ -107,6 +136,7 @@ int main(void) {
         cmocka_unit_test(noise_stops_at_the_wall_cap),
         cmocka_unit_test(the_users_minimums_hold),
         cmocka_unit_test(warming_up_lasts_while_the_times_fall),
+        cmocka_unit_test(a_time_that_depends_on_the_input_still_converges),
         cmocka_unit_test(the_limit_is_the_larger_of_memory_and_arithmetic),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

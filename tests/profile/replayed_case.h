@@ -47,6 +47,10 @@ static klab_status hang_in_target(const klab_call *call) {
     return add_one(call);
 }
 
+static klab_status idle_in_target(const klab_call *call) {
+    return is_target() ? add_nothing(call) : add_one(call);
+}
+
 static klab_status plan_once(const klab_call *call, klab_plan *plan) {
     klab_plan_add(plan, (klab_launch){.name = "step", .block = call->block});
     return klab_ok();
@@ -94,6 +98,7 @@ static const klab_case replayed_case = {
             CPU_VARIANT("unplanned", .run = add_one),
             CPU_VARIANT("wrong", .run = add_nothing),
             CPU_VARIANT("hangs", .run = hang_in_target),
+            CPU_VARIANT("idles", .run = idle_in_target),
             CPU_VARIANT("large", .run = add_one, .blocks = "16x16,32", .open = open_alone, .close = close_alone),
             CPU_VARIANT("huge", .run = add_one, .open = open_outside_target),
             NULL,

@@ -30,7 +30,7 @@ static size_t check_nothing_foreign(const char *nsys, const char *report) {
     printed = strstr(printed, "Start (ns),");
     KLAB_LOCAL_TABLE(work);
     assert_ok(klab_table_parse(&work, printed, strlen(printed), report));
-    const char *const foreign[] = {"klab_gate", "klab_compare", "ceiling_"};
+    const char *const foreign[] = {"klab_gate", "klab_compare", "klab_write", "ceiling_"};
     for (size_t i = 0; i < KLAB_LENGTH(foreign); i++)
         require(!strstr(printed, foreign[i]), "the trace has %s in it", foreign[i]);
     return work.rows;
@@ -117,6 +117,20 @@ static void the_counters_tell_planted_flaws_apart(void **state) {
     assert_int_equal(profiled.rows, 1 + 6); /* The units, and one launch of each variant. */
 }
 
+static void a_buggy_kernel_is_not_profiled(void **state) {
+    (void)state;
+    find_tool(&klab_nsys);
+    const finished run =
+        expect_exit(1, in_build("tests/checks/buggy"), "profile", "^state", "--quiet", "--max-time=0.01",
+                    "--variant=honest,honest-weights,skips-filled,replays,one-in-twenty,remembers-last", "--out=trace");
+    assert_contains(run.out, "a profile repeats one input");
+    KLAB_LOCAL_TABLE(table);
+    assert_ok(klab_table_read(&table, "trace/trace.csv"));
+    assert_int_equal(count_rows(&table, "variant", "honest") + count_rows(&table, "variant", "honest-weights"),
+                     table.rows);
+    assert_int_equal(table.rows, 4);
+}
+
 static void a_plain_run_under_nsys_is_flagged(void **state) {
     (void)state;
     const char *nsys = find_tool(&klab_nsys);
@@ -134,6 +148,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         scratch_test(every_family_leaves_a_trace_of_its_own_launches),
         scratch_test(the_counters_tell_planted_flaws_apart),
+        scratch_test(a_buggy_kernel_is_not_profiled),
         scratch_test(a_plain_run_under_nsys_is_flagged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -89,6 +89,18 @@ static void counters_are_read_back_and_added_up(void **state) {
     assert_string_equal(klab_table_text(&table, call, "hints"), "");
 }
 
+static void a_call_that_is_wrong_under_the_profiler_gets_no_figures(void **state) {
+    (void)state;
+    const klab_profiler *const profilers[] = {&klab_nsys, &klab_ncu};
+    for (size_t i = 0; i < KLAB_LENGTH(profilers); i++) {
+        const ended run = profile(profilers[i], "", false, "--variant=baseline,idles");
+        assert_ok(run.status);
+        assert_contains(run.failures, "under the profiler: value[0] is 7, expected 8");
+        assert_null(strstr(run.text, "idles"));
+    }
+    assert_fails(profile(&klab_nsys, "", true, "--variant=idles").status, KLAB_REFUSED, "no point could be profiled");
+}
+
 static void extra_arguments_replace_or_join_the_defaults(void **state) {
     (void)state;
     assert_ok(profile(&klab_nsys, "", false, "--variant=baseline -- -t cuda,nvtx,osrt").status);
@@ -158,6 +170,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_trace_is_read_back_call_by_call),
         scratch_test(counters_are_read_back_and_added_up),
+        scratch_test(a_call_that_is_wrong_under_the_profiler_gets_no_figures),
         scratch_test(extra_arguments_replace_or_join_the_defaults),
         scratch_test(points_that_do_not_fit_together_get_more_reports),
         scratch_test(a_report_is_replaced_only_on_request),
