@@ -51,4 +51,5 @@ const klab_case bitround_case = {
                              {0}},
     .defaults = &(const bitround_case_problem){.kernel.size = sizeof(klab_bitround_problem)},
     .fill = fill,
+    .reentrant_reference = true,
 };

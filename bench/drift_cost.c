@@ -113,4 +113,5 @@ const klab_case drift_cost_case = {
     .tolerate = tolerate,
     .settle = settle,
     .refill = fill_correction,
+    .reentrant_reference = true,
 };

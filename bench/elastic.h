@@ -6,6 +6,8 @@
 
 #include "bench/common.h"
 
+enum { ELASTIC_THREADED_CELLS = 1 << 18 };
+
 /* No two coefficients are alike, so that a variant which swaps them fails. The stable dt for the material is 0.52. */
 static const klab_elastic_problem ELASTIC_DEFAULTS = {
     .size = sizeof(klab_elastic_problem), .dx = 0.9, .dy = 1.1, .dt = 0.3, .rho0 = 1.3, .dampx = 0.02, .dampy = 0.03};
@@ -64,6 +66,7 @@ static inline void elastic_declare_stresses(const klab_elastic_problem *problem,
 
 /* A fifth of the cells are pore, as in a sandstone: blocks of 5 by 3, and single cells. Solid is any other byte. */
 static inline void elastic_fill_mask(const klab_elastic_problem *problem, int8_t *mask, uint64_t seed) {
+#pragma omp parallel for if (problem->nx * problem->ny > ELASTIC_THREADED_CELLS)
     for (size_t j = 0; j < problem->ny; j++) {
         for (size_t i = 0; i < problem->nx; i++) {
             const uint64_t own = klab_random(seed, j * problem->nx + i);

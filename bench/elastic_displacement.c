@@ -26,9 +26,11 @@ static klab_status fill(const klab_call *call, uint64_t seed) {
         const size_t inset = field == 3; /* tauXY[i, j] goes with cell [i + 1, j + 1]. */
         double *values = stresses[field];
         klab_fill_uniform(KLAB_F64, values, inset ? (nx - 1) * (problem->ny - 1) : cells, -1, 1, seed + 1 + field);
+#pragma omp parallel for if (cells > ELASTIC_THREADED_CELLS)
         for (size_t j = inset; j < problem->ny; j++)
-            for (size_t i = inset; i < nx; i++, values++)
-                *values = mask[j * nx + i] ? *values : 0;
+            for (size_t i = inset; i < nx; i++)
+                if (!mask[j * nx + i])
+                    values[(j - inset) * (nx - inset) + i - inset] = 0;
     }
     for (size_t field = 0; field < 4; field++)
         klab_fill_uniform(KLAB_F64, motion[field], field % 2 ? elastic_y_faces(problem) : elastic_x_faces(problem), -1,
@@ -49,4 +51,5 @@ const klab_case elastic_displacement_case = {
     .sweeps = ELASTIC_SINGLE_SWEEPS,
     .defaults = &ELASTIC_DEFAULTS,
     .fill = fill,
+    .reentrant_reference = true,
 };

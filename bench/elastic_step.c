@@ -58,4 +58,5 @@ const klab_case elastic_step_case = {
     .defaults = &ELASTIC_DEFAULTS,
     .fill = fill,
     .shrink = shrink,
+    .reentrant_reference = true,
 };

@@ -26,4 +26,5 @@ const klab_case elastic_stress_case = {
     .sweeps = ELASTIC_SINGLE_SWEEPS,
     .defaults = &ELASTIC_DEFAULTS,
     .fill = elastic_fill_solid,
+    .reentrant_reference = true,
 };

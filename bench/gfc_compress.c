@@ -30,4 +30,5 @@ const klab_case gfc_compress_case = {
     .defaults = &GFC_DEFAULTS,
     .fill = fill,
     .peers = (const klab_variant *const[]){&bitcomp_compress_peer, NULL},
+    .reentrant_reference = true,
 };

@@ -41,4 +41,5 @@ const klab_case gfc_decompress_case = {
     .defaults = &GFC_DEFAULTS,
     .fill = fill,
     .peers = (const klab_variant *const[]){&bitcomp_decompress_peer, NULL},
+    .reentrant_reference = true,
 };

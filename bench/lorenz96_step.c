@@ -75,4 +75,5 @@ const klab_case lorenz96_step_case = {
     .fill = fill,
     .shrink = shrink,
     .shorten = shorten,
+    .reentrant_reference = true,
 };

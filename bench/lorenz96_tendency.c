@@ -29,4 +29,5 @@ const klab_case lorenz96_tendency_case = {
                                    KLAB_SWEEP(KLAB_FULL, KLAB_CUDA, "k=2^20+1 members=1,7,631"),
                                    {0}},
     .defaults = &(const klab_lorenz96_problem){.size = sizeof(klab_lorenz96_problem), .forcing = 8},
+    .reentrant_reference = true,
 };

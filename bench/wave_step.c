@@ -58,4 +58,5 @@ const klab_case wave_step_case = {
                                    {0}},
     .defaults = &(const klab_wave_problem){.size = sizeof(klab_wave_problem)},
     .shrink = shrink,
+    .reentrant_reference = true,
 };

@@ -28,4 +28,5 @@ const klab_case zfp_compress_case = {
     .defaults = &ZFP_DEFAULTS,
     .fill = fill,
     .settle = zfp_case_settle,
+    .reentrant_reference = true,
 };

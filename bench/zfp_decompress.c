@@ -39,4 +39,5 @@ const klab_case zfp_decompress_case = {
     .defaults = &ZFP_DEFAULTS,
     .fill = fill,
     .settle = zfp_case_settle,
+    .reentrant_reference = true,
 };

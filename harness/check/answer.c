@@ -42,31 +42,37 @@ static klab_status answer_by_variant(klab_trial *trial, klab_input *input) {
     return klab_ok();
 }
 
-static klab_status make_answered(klab_trial *trial, klab_input *input, uint64_t number) {
-    KLAB_TRY(klab_input_make(trial, input, number));
-    return trial->answered_by ? answer_by_variant(trial, input) : klab_ok();
+static klab_status make_answered(klab_trial *trial, klab_input *inputs, uint64_t number, size_t count) {
+    KLAB_TRY(klab_inputs_make(trial, inputs, number, count));
+    return trial->answered_by ? answer_by_variant(trial, inputs) : klab_ok();
+}
+
+static void drop_inputs(klab_trial *trial, size_t first) {
+    for (size_t i = first; i < KLAB_MAX_INPUTS; i++)
+        klab_input_free(trial, &trial->inputs[i]);
+    trial->input_count = first;
 }
 
 /* Up to `most` in all. A `fill` that ignores its seed has only one to give. */
 static klab_status add_inputs(klab_trial *trial, size_t most) {
     const double started = klab_now();
-    while (trial->input_count < klab_min(most, trial->most_inputs) &&
-           (trial->input_count < 2 || klab_now() - started < MORE_INPUTS_SECONDS)) {
-        klab_input *input = &trial->inputs[trial->input_count];
-        KLAB_TRY(make_answered(trial, input, trial->input_count));
-        if (trial->input_count == 1 && input->hash == trial->inputs->hash) {
-            klab_input_free(trial, input);
+    most = klab_min(most, trial->most_inputs);
+    while (trial->input_count < most && (trial->input_count < 2 || klab_now() - started < MORE_INPUTS_SECONDS)) {
+        const size_t first = trial->input_count;
+        const size_t count = trial->makes_inputs_together && !trial->answered_by ? klab_min(2, most - first) : 1;
+        KLAB_TRY(make_answered(trial, &trial->inputs[first], first, count));
+        trial->input_count += count;
+        if (trial->input_count > 1 && trial->inputs[1].hash == trial->inputs[0].hash) {
+            drop_inputs(trial, 1);
             break;
         }
-        trial->input_count++;
     }
-    klab_trial_free_on_host(trial);
     return klab_ok();
 }
 
 klab_status klab_trial_renew(klab_trial *trial, uint64_t number) {
     const klab_phase before = *klab_phase_now();
-    KLAB_TRY(make_answered(trial, &trial->inputs[trial->input_count - 1], number));
+    KLAB_TRY(make_answered(trial, &trial->inputs[trial->input_count - 1], number, 1));
     klab_phase_enter(before.kind, "%s", before.name);
     return klab_ok();
 }
@@ -155,9 +161,7 @@ static klab_status choose_stand_in(klab_trial *trial) {
 /* ---- The whole ---- */
 
 static klab_status fall_back_on_reference(klab_trial *trial) {
-    for (size_t i = 0; i < KLAB_MAX_INPUTS; i++)
-        klab_input_free(trial, &trial->inputs[i]);
-    trial->input_count = 0;
+    drop_inputs(trial, 0);
     trial->answered_by = NULL;
     return add_inputs(trial, KLAB_MAX_INPUTS);
 }

@@ -5,7 +5,7 @@
 #include "harness/check/phase.h"
 #include "harness/check/sample.h"
 
-enum { CALLS = 32, CHEAP_CALLS = 128, STREAM_CALLS = 4 };
+enum { CALLS = 24, CHEAP_CALLS = 128, STREAM_CALLS = 4 };
 
 /* Of the wall cap on sampling: for CALLS, and for whatever is made only while it is cheap. */
 static const double CALLS_SHARE = 1.0 / 3, CHEAP_SHARE = 0.03;

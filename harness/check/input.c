@@ -4,7 +4,31 @@
 #include "harness/cases/inputs.h"
 #include "harness/check/phase.h"
 
-enum { THREADED_BYTES = 1 << 19 };
+enum { THREADED_BYTES = 1 << 19, PINNED_BYTES = 64 << 20 };
+
+/* An input while it is on the host. */
+typedef struct draft {
+    klab_input *input;
+    klab_host_buffers given, expected;
+    klab_status answer;
+} draft;
+
+typedef struct draft_list {
+    draft at[KLAB_MAX_INPUTS];
+    size_t count;
+} draft_list;
+
+/* Where the host is the trial's home, its buffers have become the kept copies. */
+static void draft_list_free(draft_list *list) {
+    for (draft *d = list->at; d < list->at + list->count; d++) {
+        for (size_t i = 0; i < KLAB_MAX_BUFFERS; i++) {
+            d->given.at[i] = d->given.at[i] == d->input->given[i].data ? NULL : d->given.at[i];
+            d->expected.at[i] = d->expected.at[i] == d->input->expected[i].data ? NULL : d->expected.at[i];
+        }
+        klab_host_buffers_free(&d->given);
+        klab_host_buffers_free(&d->expected);
+    }
+}
 
 static void random_bytes(unsigned char *bytes, size_t count, uint64_t seed) {
 #pragma omp parallel for schedule(static) if (count > THREADED_BYTES)
@@ -15,11 +39,11 @@ static void random_bytes(unsigned char *bytes, size_t count, uint64_t seed) {
 }
 
 /* A sum of mixed words, so that threads can share it. */
-static uint64_t hash_given(const klab_trial *trial, const size_t *used) {
+static uint64_t hash_given(const klab_trial *trial, const draft *d) {
     uint64_t hash = 0;
     for (size_t i = 0; i < trial->layout.count; i++) {
-        const unsigned char *bytes = trial->given.at[i];
-        const size_t count = bytes ? used[i] * klab_type_width(trial->layout.buffers[i].type) : 0;
+        const unsigned char *bytes = d->given.at[i];
+        const size_t count = bytes ? d->input->used[i] * klab_type_width(trial->layout.buffers[i].type) : 0;
         uint64_t sum = 0;
 #pragma omp parallel for schedule(static) reduction(+ : sum) if (count > THREADED_BYTES)
         for (size_t word = 0; word < count / 8; word++)
@@ -51,94 +75,20 @@ static klab_status read_lengths(const klab_trial *trial, void *const *buffers, b
     return klab_ok();
 }
 
-klab_call klab_host_call(const klab_trial *trial) {
+klab_call klab_host_call(const klab_trial *trial, const klab_host_buffers *buffers) {
     klab_call call = {.size = sizeof call, .device = &trial->host, .problem = trial->problem.data};
-    memcpy(call.buffers, trial->given.at, sizeof call.buffers);
+    memcpy(call.buffers, buffers->at, sizeof call.buffers);
     return call;
-}
-
-/* ---- On the host ---- */
-
-static klab_status restore_fixed(const klab_trial *trial) {
-    for (size_t i = 0; i < trial->layout.count; i++)
-        if (trial->layout.buffers[i].fixed)
-            KLAB_TRY(klab_trial_copy(trial, i, trial->given.at[i], trial->inputs->given[i].data));
-    return klab_ok();
-}
-
-static klab_status call_fill(const klab_trial *trial, klab_status (*fill)(const klab_call *, uint64_t), uint64_t seed) {
-    if (!fill)
-        return klab_ok();
-    const klab_call call = klab_host_call(trial);
-    klab_rotate_files(seed == KLAB_DEFAULT_SEED ? 0 : klab_random(seed, 0) | UINT64_C(1) << 63);
-    const klab_status status = fill(&call, seed);
-    klab_rotate_files(0);
-    return status;
-}
-
-/* Buffers are random before a case's own `fill`, so that one which it leaves alone is still seeded. */
-static klab_status fill_given(klab_trial *trial, klab_input *input) {
-    const klab_case *spec = &trial->problem.entry->spec;
-    const bool is_first = input->number == 0;
-    const uint64_t seed = is_first ? trial->settings.seed : klab_random(trial->settings.seed, input->number);
-    for (size_t i = 0; i < trial->layout.count; i++) {
-        const klab_buffer *buffer = &trial->layout.buffers[i];
-        input->used[i] = buffer->count;
-        if (!klab_is_input(buffer))
-            continue;
-        KLAB_TRY(klab_trial_need_on_host(trial, &trial->given, i));
-        if (buffer->fixed && !is_first && spec->refill)
-            continue;
-        if (klab_type_is_float(buffer->type))
-            klab_fill_uniform(buffer->type, trial->given.at[i], buffer->count, -1, 1, seed + 1 + i);
-        else
-            random_bytes(trial->given.at[i], klab_buffer_bytes(buffer), seed + 1 + i);
-    }
-    if (!is_first && spec->refill)
-        KLAB_TRY(restore_fixed(trial));
-    KLAB_TRY(call_fill(trial, !is_first && spec->refill ? spec->refill : spec->fill, seed));
-    if (!is_first)
-        KLAB_TRY(restore_fixed(trial));
-    KLAB_TRY(read_lengths(trial, trial->given.at, klab_is_input, input->used));
-    input->hash = hash_given(trial, input->used);
-    return klab_ok();
-}
-
-/* Its outputs start poisoned, so that it cannot pass by writing nothing. */
-static klab_status run_reference(klab_trial *trial, klab_input *input) {
-    klab_call call = klab_host_call(trial);
-    for (size_t i = 0; i < trial->layout.count; i++) {
-        const klab_buffer *buffer = &trial->layout.buffers[i];
-        if (buffer->role == KLAB_IN)
-            continue;
-        KLAB_TRY(klab_trial_need_on_host(trial, &trial->expected, i));
-        call.buffers[i] = trial->expected.at[i];
-        KLAB_TRY(buffer->role == KLAB_INOUT
-                     ? klab_copy(KLAB_CPU, call.buffers[i], trial->given.at[i], klab_buffer_bytes(buffer), NULL)
-                     : klab_fill(KLAB_CPU, call.buffers[i], 0xff, klab_buffer_bytes(buffer), NULL));
-    }
-    klab_phase_enter(KLAB_PHASE_ANSWER, "the reference");
-    const double started = klab_now();
-    KLAB_TRY(trial->problem.entry->spec.reference(&call));
-    trial->reference_seconds = klab_now() - started;
-    if (hash_given(trial, input->used) != input->hash)
-        return KLAB_FAIL(KLAB_INVALID, "it changed a KLAB_IN buffer; declare that KLAB_INOUT");
-    input->has_answer = true;
-    return read_lengths(trial, trial->expected.at, klab_is_output, input->used);
 }
 
 /* ---- Within the back end's reach ---- */
 
-/* With `host`, that memory is taken if it can serve. Otherwise the copy is new, and still to be written. */
-static klab_status open_kept(const klab_trial *trial, size_t buffer, klab_kept *kept, void **host) {
+/* It takes `host` if that can serve. Otherwise the copy is new, and still to be written. */
+static klab_status open_kept(const klab_trial *trial, size_t buffer, klab_kept *kept, void *host) {
     const size_t bytes = trial->buffers[buffer].bytes;
-    kept->home = trial->home;
-    if (host && trial->home == KLAB_CPU) {
-        kept->data = *host;
-        *host = NULL;
-    } else {
+    *kept = (klab_kept){.data = trial->home == KLAB_CPU ? host : NULL, .home = trial->home};
+    if (!kept->data)
         KLAB_TRY(klab_alloc(trial->home, bytes, &kept->data));
-    }
     if (kept->data && trial->home != trial->rig->device.backend) {
         KLAB_TRY(trial->rig->calls->map(kept->data, bytes));
         kept->is_mapped = true;
@@ -146,28 +96,147 @@ static klab_status open_kept(const klab_trial *trial, size_t buffer, klab_kept *
     return klab_ok();
 }
 
-/* Host memory that is not taken serves the next input, which spares its page faults. */
-static klab_status keep(const klab_trial *trial, size_t buffer, klab_kept *kept, void **host) {
-    KLAB_TRY(open_kept(trial, buffer, kept, host));
-    return *host ? klab_trial_copy(trial, buffer, kept->data, *host) : klab_ok();
-}
-
-klab_status klab_input_make(klab_trial *trial, klab_input *input, uint64_t number) {
-    klab_phase_enter(KLAB_PHASE_ANSWER, "making the input");
-    klab_input_free(trial, input);
-    input->number = number;
-    trial->next_number = klab_max(trial->next_number, number + 1);
-    KLAB_TRY(fill_given(trial, input));
-    if (trial->problem.entry->spec.reference && !trial->answered_by)
-        KLAB_TRY(run_reference(trial, input));
-    for (size_t i = 0; i < trial->layout.count; i++) {
-        const klab_buffer *buffer = &trial->layout.buffers[i];
-        if (klab_is_input(buffer) && (number == 0 || !buffer->fixed))
-            KLAB_TRY(keep(trial, i, &input->given[i], &trial->given.at[i]));
-        if (klab_is_output(buffer) && input->has_answer)
-            KLAB_TRY(keep(trial, i, &input->expected[i], &trial->expected.at[i]));
+/* The driver would stage a large copy on one thread, at 7 GB/s. */
+static klab_status upload(klab_trial *trial, char *to, const char *from, size_t bytes) {
+    if (!trial->pinned)
+        KLAB_TRY(klab_host_alloc(KLAB_CUDA, PINNED_BYTES, &trial->pinned));
+    for (size_t at = 0; at < bytes; at += PINNED_BYTES) {
+        const size_t piece = klab_min(PINNED_BYTES, bytes - at);
+        KLAB_TRY(klab_copy(KLAB_CPU, trial->pinned, from + at, piece, NULL));
+        KLAB_TRY(klab_copy(KLAB_CUDA, to + at, trial->pinned, piece, trial->rig->stream));
+        KLAB_TRY(klab_stream_wait(KLAB_CUDA, trial->rig->stream));
     }
     return klab_ok();
+}
+
+static klab_status keep(klab_trial *trial, size_t buffer, klab_kept *kept, void *host) {
+    const size_t bytes = trial->buffers[buffer].bytes;
+    KLAB_TRY(open_kept(trial, buffer, kept, host));
+    if (kept->data == host)
+        return klab_ok();
+    return bytes > PINNED_BYTES ? upload(trial, kept->data, host, bytes)
+                                : klab_trial_copy(trial, buffer, kept->data, host);
+}
+
+/* ---- The input ---- */
+
+static klab_status restore_fixed(const klab_trial *trial, const draft *d) {
+    for (size_t i = 0; i < trial->layout.count; i++)
+        if (trial->layout.buffers[i].fixed)
+            KLAB_TRY(klab_trial_copy(trial, i, d->given.at[i], trial->inputs->given[i].data));
+    return klab_ok();
+}
+
+/* Buffers are random before a case's own `fill`, so that one which it leaves alone is still seeded. */
+static klab_status fill_at_random(const klab_trial *trial, draft *d, uint64_t seed) {
+    for (size_t i = 0; i < trial->layout.count; i++) {
+        const klab_buffer *buffer = &trial->layout.buffers[i];
+        d->input->used[i] = buffer->count;
+        if (!klab_is_input(buffer))
+            continue;
+        KLAB_TRY(klab_trial_need_on_host(trial, &d->given, i));
+        if (klab_type_is_float(buffer->type))
+            klab_fill_uniform(buffer->type, d->given.at[i], buffer->count, -1, 1, seed + 1 + i);
+        else
+            random_bytes(d->given.at[i], klab_buffer_bytes(buffer), seed + 1 + i);
+    }
+    return klab_ok();
+}
+
+static klab_status fill(const klab_trial *trial, draft *d) {
+    const klab_case *spec = &trial->problem.entry->spec;
+    const bool is_first = d->input->number == 0;
+    const bool refills = !is_first && spec->refill;
+    const uint64_t seed = is_first ? trial->settings.seed : klab_random(trial->settings.seed, d->input->number);
+    KLAB_TRY(fill_at_random(trial, d, seed));
+    if (refills)
+        KLAB_TRY(restore_fixed(trial, d));
+    const klab_call call = klab_host_call(trial, &d->given);
+    klab_rotate_files(seed == KLAB_DEFAULT_SEED ? 0 : klab_random(seed, 0) | UINT64_C(1) << 63);
+    const klab_status status = refills ? spec->refill(&call, seed) : spec->fill ? spec->fill(&call, seed) : klab_ok();
+    klab_rotate_files(0);
+    KLAB_TRY(status);
+    return is_first ? klab_ok() : restore_fixed(trial, d);
+}
+
+static klab_status make_given(klab_trial *trial, draft *d) {
+    klab_input *input = d->input;
+    klab_phase_enter(KLAB_PHASE_ANSWER, "making the input");
+    KLAB_TRY(fill(trial, d));
+    KLAB_TRY(read_lengths(trial, d->given.at, klab_is_input, input->used));
+    input->hash = hash_given(trial, d);
+    for (size_t i = 0; i < trial->layout.count; i++)
+        if (klab_is_input(&trial->layout.buffers[i]) && (input->number == 0 || !trial->layout.buffers[i].fixed))
+            KLAB_TRY(keep(trial, i, &input->given[i], d->given.at[i]));
+    return klab_ok();
+}
+
+/* ---- Its answer ---- */
+
+/* The reference's outputs start poisoned, so that it cannot pass by writing nothing. */
+static klab_status prepare_answer(const klab_trial *trial, draft *d) {
+    for (size_t i = 0; i < trial->layout.count; i++) {
+        const klab_buffer *buffer = &trial->layout.buffers[i];
+        if (buffer->role == KLAB_IN)
+            continue;
+        KLAB_TRY(klab_trial_need_on_host(trial, &d->expected, i));
+        KLAB_TRY(buffer->role == KLAB_INOUT
+                     ? klab_copy(KLAB_CPU, d->expected.at[i], d->given.at[i], klab_buffer_bytes(buffer), NULL)
+                     : klab_fill(KLAB_CPU, d->expected.at[i], 0xff, klab_buffer_bytes(buffer), NULL));
+    }
+    return klab_ok();
+}
+
+static void run_reference(const klab_trial *trial, draft *d) {
+    klab_call call = klab_host_call(trial, &d->given);
+    for (size_t i = 0; i < trial->layout.count; i++)
+        if (trial->layout.buffers[i].role != KLAB_IN)
+            call.buffers[i] = d->expected.at[i];
+    d->answer = trial->problem.entry->spec.reference(&call);
+}
+
+static klab_status keep_answer(klab_trial *trial, draft *d) {
+    if (d->answer.code == KLAB_REFUSED || d->answer.code == KLAB_NO_MEMORY) /* A skipped row names no phase. */
+        return KLAB_FAIL(d->answer.code, "the reference failed: %s", d->answer.message);
+    KLAB_TRY(d->answer);
+    if (hash_given(trial, d) != d->input->hash)
+        return KLAB_FAIL(KLAB_INVALID, "it changed a KLAB_IN buffer; declare that KLAB_INOUT");
+    KLAB_TRY(read_lengths(trial, d->expected.at, klab_is_output, d->input->used));
+    for (size_t i = 0; i < trial->layout.count; i++)
+        if (klab_is_output(&trial->layout.buffers[i]))
+            KLAB_TRY(keep(trial, i, &d->input->expected[i], d->expected.at[i]));
+    d->input->has_answer = true;
+    return klab_ok();
+}
+
+static klab_status make_answers(klab_trial *trial, draft_list *drafts) {
+    for (size_t i = 0; i < drafts->count; i++)
+        KLAB_TRY(prepare_answer(trial, &drafts->at[i]));
+    klab_phase_enter(KLAB_PHASE_ANSWER, "the reference");
+    const double started = klab_now();
+    if (drafts->count == 1) { /* Outside any parallel region, so that it may have threads of its own. */
+        run_reference(trial, drafts->at);
+    } else {
+#pragma omp parallel for schedule(dynamic)
+        for (size_t i = 0; i < drafts->count; i++)
+            run_reference(trial, &drafts->at[i]);
+    }
+    trial->reference_seconds = klab_now() - started;
+    for (size_t i = 0; i < drafts->count; i++)
+        KLAB_TRY(keep_answer(trial, &drafts->at[i]));
+    return klab_ok();
+}
+
+klab_status klab_inputs_make(klab_trial *trial, klab_input *inputs, uint64_t number, size_t count) {
+    KLAB_SCOPED(draft_list_free) draft_list drafts = {0};
+    trial->next_number = klab_max(trial->next_number, number + count);
+    for (size_t i = 0; i < count; i++) {
+        klab_input_free(trial, &inputs[i]);
+        inputs[i].number = number + i;
+        drafts.at[drafts.count++].input = &inputs[i];
+        KLAB_TRY(make_given(trial, &drafts.at[i]));
+    }
+    return trial->problem.entry->spec.reference && !trial->answered_by ? make_answers(trial, &drafts) : klab_ok();
 }
 
 klab_status klab_input_adopt_outputs(klab_trial *trial, klab_input *input) {

@@ -81,7 +81,7 @@ static klab_status ask_judge(const klab_attempt *attempt) {
         KLAB_TRY(copy_to_host(trial, i, &trial->got, attempt->slots[i]->data));
         KLAB_TRY(copy_to_host(trial, i, &trial->expected, input->expected[i].data));
     }
-    klab_call call = klab_host_call(trial);
+    klab_call call = klab_host_call(trial, &trial->given);
     call.variant = attempt->call.variant;
     const klab_status status = trial->problem.entry->spec.judge(&call, trial->got.at, trial->expected.at);
     /* A refusal must not pass for a point that was merely skipped. */

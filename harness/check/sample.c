@@ -8,6 +8,8 @@
 
 enum { ESCAPE_MICROSECONDS = 250 }; /* Time for work on another stream to get ahead of the gate. */
 
+static const double SHORT_CALL_NS = 1e6; /* A longer one does not feel the 3 us that colder code and pages can cost. */
+
 typedef klab_status (*gate_function)(klab_rig *rig);
 
 klab_contents klab_sample_next(const klab_attempt *attempt, const klab_input *input) {
@@ -66,20 +68,29 @@ static klab_status time_call(klab_attempt *attempt, gate_function close_gate) {
     return klab_ok();
 }
 
+static klab_status call_unchecked(klab_attempt *attempt, const klab_contents *contents, klab_in_place in_place) {
+    klab_rig *rig = attempt->trial->rig;
+    KLAB_TRY(prepare(attempt, contents, in_place));
+    KLAB_TRY(rig->calls->wait_all(rig));
+    KLAB_TRY(klab_call_run(&attempt->call));
+    attempt->calls_in_a_row = 0;
+    return rig->calls->wait_all(rig);
+}
+
+/* The checks displace a call's data from the cache, and its code and its pages from the smaller caches that no flush
+ * empties. An untimed call brings them back: for a cold sample on the input before, which is still in place. */
 klab_status klab_sample_take(klab_attempt *attempt, const klab_input *input, klab_cache cache) {
     klab_rig *rig = attempt->trial->rig;
+    const klab_contents last = attempt->contents;
     const klab_contents contents = klab_sample_next(attempt, input);
-    KLAB_TRY(prepare(attempt, &contents, KLAB_FIXED_IN_PLACE));
+    if (cache == KLAB_CACHE_HOT)
+        KLAB_TRY(call_unchecked(attempt, &contents, KLAB_FIXED_IN_PLACE));
+    else if (cache == KLAB_CACHE_COLD && attempt->last_ns < SHORT_CALL_NS)
+        KLAB_TRY(call_unchecked(attempt, &last, KLAB_INPUTS_IN_PLACE));
+    KLAB_TRY(prepare(attempt, &contents, cache == KLAB_CACHE_HOT ? KLAB_INPUTS_IN_PLACE : KLAB_FIXED_IN_PLACE));
     KLAB_TRY(rig->calls->wait_all(rig)); /* A variant that synchronises may work on any stream. */
-    if (cache == KLAB_CACHE_HOT) {
-        KLAB_TRY(klab_call_run(&attempt->call));
-        KLAB_TRY(rig->calls->wait_all(rig));
-        attempt->calls_in_a_row = 0;
-        KLAB_TRY(prepare(attempt, &contents, KLAB_INPUTS_IN_PLACE));
-        KLAB_TRY(rig->calls->wait_all(rig));
-    } else if (cache == KLAB_CACHE_COLD) {
+    if (cache == KLAB_CACHE_COLD)
         KLAB_TRY(rig->calls->flush(rig));
-    }
     KLAB_TRY(time_call(attempt, rig->calls->gate_close));
     return unpack_and_conclude(attempt, false);
 }

@@ -8,11 +8,11 @@
 typedef enum klab_cache {
     KLAB_CACHE_AS_LOADED,
     KLAB_CACHE_COLD,
-    KLAB_CACHE_HOT /* After an untimed call on the same input, which undoes what the checks did to the cache. */
+    KLAB_CACHE_HOT /* After an untimed call on the same input. */
 } klab_cache;
 
 /* Times a call with the next poison, and leaves the time in `attempt->last_ns`. A sample is not comparable with earlier
- * ones if `attempt->gated` has been cleared. */
+ * ones if `attempt->gated` has been cleared. A cold one needs the attempt's `contents` to be in place. */
 klab_status klab_sample_take(klab_attempt *attempt, const klab_input *input, klab_cache cache);
 
 /* The contents of the attempt's next call. */

@@ -38,13 +38,10 @@ klab_status klab_trial_need_on_host(const klab_trial *trial, klab_host_buffers *
                : klab_alloc(KLAB_CPU, klab_buffer_bytes(&trial->layout.buffers[buffer]), &host->at[buffer]);
 }
 
-void klab_trial_free_on_host(klab_trial *trial) {
-    for (size_t i = 0; i < KLAB_MAX_BUFFERS; i++) {
-        klab_free(KLAB_CPU, trial->given.at[i]);
-        klab_free(KLAB_CPU, trial->expected.at[i]);
-        klab_free(KLAB_CPU, trial->got.at[i]);
-    }
-    trial->given = trial->expected = trial->got = (klab_host_buffers){0};
+void klab_host_buffers_free(klab_host_buffers *host) {
+    for (size_t i = 0; i < KLAB_MAX_BUFFERS; i++)
+        klab_free(KLAB_CPU, host->at[i]);
+    *host = (klab_host_buffers){0};
 }
 
 void klab_trial_close(klab_trial *trial) {
@@ -52,7 +49,10 @@ void klab_trial_close(klab_trial *trial) {
         klab_guarded_close(&trial->buffers[i], trial->rig);
     for (size_t i = 0; i < KLAB_MAX_INPUTS && trial->rig; i++)
         klab_input_free(trial, &trial->inputs[i]);
-    klab_trial_free_on_host(trial);
+    klab_host_free(KLAB_CUDA, trial->pinned);
+    klab_host_buffers_free(&trial->given);
+    klab_host_buffers_free(&trial->expected);
+    klab_host_buffers_free(&trial->got);
     klab_problem_close(&trial->problem);
     *trial = (klab_trial){0};
 }
@@ -106,6 +106,9 @@ klab_status klab_trial_allocate(klab_trial *trial) {
         inputs--;
     KLAB_TRY(klab_host_memory_allows(host_bytes(trial, inputs)));
     trial->most_inputs = inputs;
+    /* With as much again to spare, for what the references allocate themselves. */
+    trial->makes_inputs_together = trial->problem.entry->spec.reentrant_reference &&
+                                   !klab_failed(klab_host_memory_allows(2 * inputs * host_bytes(trial, 1)));
     for (size_t i = 0; i < layout->count; i++) {
         const klab_buffer *buffer = &layout->buffers[i];
         KLAB_TRY(klab_guarded_open(&trial->buffers[i], trial->rig, buffer->type, klab_buffer_bytes(buffer), i));

@@ -49,8 +49,9 @@ typedef struct klab_trial {
     size_t input_count, most_inputs;
     uint64_t next_number; /* Of an input that no variant has seen. */
 
-    /* Where inputs and answers are made, and where a case's `judge` gets its copies. */
-    klab_host_buffers given, expected, got;
+    bool makes_inputs_together;
+    void *pinned;                           /* For copies to the GPU. */
+    klab_host_buffers given, expected, got; /* The copies that a case's `judge` gets. */
 
     double reference_seconds;
     const klab_variant *answered_by; /* If the answers are not from the case's reference function. */
@@ -78,7 +79,7 @@ void klab_trial_traffic(const klab_trial *trial, double *read, double *written, 
 
 /* Allocates one of `host`, unless it is there. */
 klab_status klab_trial_need_on_host(const klab_trial *trial, klab_host_buffers *host, size_t buffer);
-void klab_trial_free_on_host(klab_trial *trial);
+void klab_host_buffers_free(klab_host_buffers *host);
 
 /* Copies a whole buffer, from and to anywhere, and waits. */
 klab_status klab_trial_copy(const klab_trial *trial, size_t buffer, void *to, const void *from);

@@ -109,6 +109,8 @@ klab_status klab_sample(klab_attempt *attempt, bool hot, klab_budget budget, kla
                  .outcome = outcome};
     if (trial->has_met_cache)
         KLAB_TRY(klab_trial_renew(trial, trial->next_number));
+    const klab_contents first = klab_sample_next(attempt, trial->inputs);
+    KLAB_TRY(klab_attempt_load(attempt, &first, KLAB_FIXED_IN_PLACE));
     KLAB_TRY(in_phase("warm-up", "the warm-up", warm_up, &s));
     if (trial->input_count > 1)
         KLAB_TRY(in_phase("new inputs", "a call on a new input", try_new_inputs, &s));

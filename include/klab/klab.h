@@ -188,6 +188,9 @@ typedef struct klab_case {
 
     /* The name of a trusted variant, such as a call of cuBLAS, that is the reference on its own back end. */
     const char *reference_variant;
+
+    /* Several threads may call `reference` at once, on different inputs. That saves time where it uses one itself. */
+    bool reentrant_reference;
 } klab_case;
 
 /* Runs the command line on `cases`, which ends with NULL, and returns the exit status. It starts this executable again
