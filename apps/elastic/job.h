@@ -6,14 +6,26 @@
 #include "apps/elastic/options.h"
 #include "apps/elastic/slab.h"
 #include "apps/elastic/team.h"
+#include "base/io/rerun.h"
+#include "base/io/sink.h"
 
 /* In the order of the result files. */
 enum { FIELD_P, FIELD_TAU_XX, FIELD_TAU_YY, FIELD_TAU_XY, FIELD_UX, FIELD_UY, FIELDS };
+
+/* How many more columns and rows a field has than the cells. */
+typedef struct field_shape {
+    const char *name;
+    int more_columns, more_rows;
+} field_shape;
+
+extern const field_shape FIELD_SHAPES[FIELDS];
 
 typedef struct elastic_job {
     elastic_options options;
     elastic_team team;
     elastic_config config;
+    klab_rerun rerun;
+    klab_sink *sink; /* For each file in turn. */
 
     /* This process's own, which are neighbours: all of them, or its rank's one. */
     elastic_slab *slabs;
@@ -34,6 +46,11 @@ static inline bool elastic_is_talkative(const elastic_job *job) {
 /* setup.c: checks all input, and leaves each slab at the start. Tear it down even if this fails. */
 klab_status elastic_set_up(elastic_job *job);
 void elastic_tear_down(elastic_job *job);
+
+/* folder.c: makes the folder, and names this process's result files to `rerun`. */
+klab_status elastic_check_folder(elastic_job *job);
+klab_status elastic_field_path(const elastic_job *job, int field, size_t slab, klab_text *path);
+klab_status elastic_picture_path(const elastic_job *job, klab_text *path);
 
 /* halos.c: `steps` iterations of every slab, at most its depth if the grid is cut. Returns once they are done and all
  * halos are fresh; `other` then holds the motion from before them. */

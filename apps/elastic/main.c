@@ -2,10 +2,15 @@
 #include <stdio.h>
 
 #include "apps/elastic/job.h"
+#include "base/io/signals.h"
 
 static const klab_app APP = {"klab-elastic", elastic_options_help};
 
 static klab_status run(elastic_job *job, int count, char *const *arguments) {
+    static klab_sink sink = KLAB_SINK_CLOSED;
+    static klab_sink *guarded[] = {&sink, NULL};
+    job->sink = &sink;
+    KLAB_TRY(klab_guard_against_signals(guarded));
     KLAB_TRY(team_start(&job->team));
     KLAB_TRY(team_agree(&job->team, elastic_options_parse(&job->options, count, arguments)));
     if (klab_app_only_describes(&job->options.common))

@@ -1,5 +1,6 @@
 elastic_sources = files(
   'config_file.c',
+  'folder.c',
   'halos.c',
   'main.c',
   'material.c',

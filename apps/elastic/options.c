@@ -6,6 +6,7 @@ static const klab_flag FLAGS[] = {
     KLAB_BACKEND_FLAG(KLAB_GPU_BY_DEFAULT),
     {"--out", OUT, "DIR", "write the fields here (default: the working directory)", 'o'},
     {"--plot", PLOT, NULL, "also draw them, as fields_<Nx>.png; needs gnuplot", 0},
+    KLAB_OVERWRITE_FLAG,
     KLAB_QUIET_FLAG("no progress or set-up notes on standard error"),
     KLAB_VERSION_FLAG,
     KLAB_HELP_FLAG,

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 #include "base/device/numbers.h"
-#include "base/io/files.h"
-#include "base/io/gnuplot.h"
+#include "base/io/picture.h"
 #include "base/io/scripts.h"
 
 enum { MAX_PIXELS_A_SIDE = 512 }; /* About a panel of the picture. */
@@ -58,18 +57,14 @@ klab_status plot_draw(const elastic_plot *plot, const elastic_job *job) {
     if (job->team.rank != 0)
         return klab_ok();
     KLAB_LOCAL_TEXT(settings);
-    KLAB_LOCAL_TEXT(picture);
     klab_text_add(&settings, "width = %zu; height = %zu; lx = %.17e; ly = %.17e", plot->width, plot->height,
                   job->config.length[0], job->config.length[1]);
     const klab_text pixels = {.data = (char *)plot->pixels, .length = value_count(plot) * sizeof(double)};
     const klab_drawing drawing = {
         .script = KLAB_SCRIPTS[0].text, .format = "png", .settings = &settings, .data = &pixels};
-    KLAB_TRY(klab_gnuplot_draw(drawing, &picture));
-
     KLAB_LOCAL_TEXT(path);
-    klab_text_add(&path, "%s/fields_%zu.png", job->options.folder, job->config.problem.nx);
-    KLAB_TRY(klab_text_status(&path));
-    KLAB_TRY(klab_file_write(klab_text_get(&path), &picture));
+    KLAB_TRY(elastic_picture_path(job, &path));
+    KLAB_TRY(klab_picture_save(drawing, job->sink, klab_text_get(&path)));
     if (elastic_is_talkative(job))
         fprintf(stderr, "The picture is %s\n", klab_text_get(&path));
     return klab_ok();

@@ -7,12 +7,6 @@
 #include "base/device/range.h"
 #include "base/io/files.h"
 
-/* How many more columns and rows each field has than the cells. */
-static const struct {
-    const char *name;
-    int more_columns, more_rows;
-} SHAPES[FIELDS] = {{"P", 0, 0}, {"tauXX", 0, 0}, {"tauYY", 0, 0}, {"tauXY", -1, -1}, {"Ux", 1, 0}, {"Uy", 0, 1}};
-
 typedef struct results {
     double sums[FIELDS]; /* Over the owned rows. */
     elastic_plot plot;
@@ -34,9 +28,9 @@ static double sum_of(const double *values, size_t width, size_t rows) {
 static klab_status write_field(const elastic_job *job, const elastic_slab *slab, int field, const double *on_device,
                                results *out) {
     const row_span owned = slab->owned;
-    const size_t width = slab->whole->nx + (size_t)SHAPES[field].more_columns;
+    const size_t width = slab->whole->nx + (size_t)FIELD_SHAPES[field].more_columns;
     const row_span rows = {owned.begin - (owned.begin > 0),
-                           klab_min(owned.end + 1, slab->whole->ny) + (size_t)SHAPES[field].more_rows};
+                           klab_min(owned.end + 1, slab->whole->ny) + (size_t)FIELD_SHAPES[field].more_rows};
     const size_t bytes = row_count(rows) * width * sizeof(double);
     double *values = job->staging;
     KLAB_TRY(slab_copy(slab, values, on_device + (rows.begin - slab->held.begin) * width, bytes));
@@ -47,9 +41,8 @@ static klab_status write_field(const elastic_job *job, const elastic_slab *slab,
         plot_sample(&out->plot, field, values, width, rows, owned);
 
     KLAB_LOCAL_TEXT(path);
-    klab_text_add(&path, "%s/%s_%zu_p%zu.dat", job->options.folder, SHAPES[field].name, slab->whole->nx, slab->index);
-    KLAB_TRY(klab_text_status(&path));
-    return klab_file_write(path.data, &(klab_text){.data = (char *)values, .length = bytes});
+    KLAB_TRY(elastic_field_path(job, field, slab->index, &path));
+    return klab_sink_save(job->sink, klab_text_get(&path), values, bytes);
 }
 
 static klab_status write_slab(const elastic_job *job, elastic_slab *slab, results *out) {
@@ -91,7 +84,7 @@ static void print_means(const elastic_job *job, const double *sums) {
     for (int field = 0; field <= FIELD_TAU_XY; field++) {
         const size_t fewer = field == FIELD_TAU_XY;
         mean[field] = sums[field] / (double)((whole->nx - fewer) * (whole->ny - fewer));
-        printf("mean %-6s: %e\n", SHAPES[field].name, mean[field]);
+        printf("mean %-6s: %e\n", FIELD_SHAPES[field].name, mean[field]);
     }
     if (strain[0] + strain[1] != 0)
         printf("K eff      : %e\n", -mean[FIELD_P] / (strain[0] + strain[1]));
@@ -112,6 +105,7 @@ static klab_status summarise(const elastic_job *job, const double *sums) {
 }
 
 static klab_status write_all(elastic_job *job, results *out) {
+    KLAB_TRY(team_agree(&job->team, klab_rerun_clear(&job->rerun)));
     KLAB_TRY(team_agree(&job->team, write_slabs(job, out)));
     team_combine(&job->team, TEAM_SUM, out->sums, FIELDS);
     KLAB_TRY(team_agree(&job->team, job->team.rank == 0 ? summarise(job, out->sums) : klab_ok()));

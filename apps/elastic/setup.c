@@ -3,13 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "apps/elastic/job.h"
 #include "apps/elastic/material.h"
 #include "base/device/numbers.h"
 #include "base/device/range.h"
-#include "base/io/files.h"
 #include "base/io/gnuplot.h"
 #include "base/io/host_memory.h"
 
@@ -180,11 +178,10 @@ static klab_status start_slab(const elastic_job *job, const elastic_slab *slab) 
 }
 
 /* Nobody should learn at the end of a long run that its results have nowhere to go. */
-static klab_status check_outputs(const elastic_job *job) {
+static klab_status check_outputs(elastic_job *job) {
     if (job->options.plots && job->team.rank == 0)
         KLAB_TRY(klab_gnuplot_check(NULL));
-    KLAB_TRY(klab_make_folder(job->options.folder));
-    return access(job->options.folder, W_OK) == 0 ? klab_ok() : klab_file_error("write in", job->options.folder);
+    return elastic_check_folder(job);
 }
 
 static klab_status start(elastic_job *job, double stiffest) {
@@ -225,5 +222,6 @@ void elastic_tear_down(elastic_job *job) {
         slab_close(&job->slabs[i]);
     free(job->slabs);
     klab_free(KLAB_CPU, job->staging);
+    klab_rerun_free(&job->rerun);
     elastic_config_free(&job->config);
 }

@@ -73,6 +73,7 @@ static klab_status require_end(const gfc_job *job) {
 
 klab_status gfc_compress(gfc_job *job) {
     static const gfc_stages STAGES = {read_values, encode, write_chunks};
+    KLAB_TRY(gfc_check_old_stream(job));
     KLAB_TRY(count_values(job));
     const size_t frame_bytes = klab_gfc_frame_bytes(&job->whole);
     job->frame = malloc(frame_bytes);

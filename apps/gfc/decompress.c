@@ -52,6 +52,7 @@ static klab_status decode(const gfc_lane *lane) {
 
 static klab_status write_values(gfc_job *job, const gfc_lane *lane) {
     KLAB_RANGE("write");
+    KLAB_TRY(gfc_compare_old_values(job, lane->values.host, gfc_lane_value_bytes(lane)));
     return klab_sink_write(job->sink, lane->values.host, gfc_lane_value_bytes(lane));
 }
 
@@ -91,6 +92,7 @@ klab_status gfc_decompress(gfc_job *job) {
     static const gfc_stages STAGES = {read_chunks, decode, write_values};
     KLAB_TRY(read_frame(job));
     KLAB_TRY(check_length(job));
+    KLAB_TRY(gfc_check_old_values(job));
     KLAB_TRY(gfc_pipeline_run(job, &STAGES));
     char extra = 0;
     size_t got = 0;

@@ -16,11 +16,19 @@ typedef struct gfc_job {
     uint8_t *frame;         /* The whole's header and size table. The caller frees it. */
     uint64_t stream_bytes;
     klab_backend backend;
+    klab_source
+        old_values; /* Open if the values must equal those of the file that they replace. The caller closes it. */
 } gfc_job;
 
 /* Each reads the source to its end and writes the sink, which is left to be committed. */
 klab_status gfc_compress(gfc_job *job);
 klab_status gfc_decompress(gfc_job *job);
+
+/* earlier.c: whether the output may replace the file that is there. Values are checked once `whole` is known, and then
+ * compared, in their order. */
+klab_status gfc_check_old_stream(const gfc_job *job);
+klab_status gfc_check_old_values(gfc_job *job);
+klab_status gfc_compare_old_values(gfc_job *job, const void *values, size_t bytes);
 
 /* A part's entries in the whole's size table. */
 static inline uint8_t *gfc_job_sizes(const gfc_job *job, const klab_gfc_problem *part) {

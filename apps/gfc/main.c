@@ -47,6 +47,7 @@ static klab_status convert(const gfc_options *options) {
     gfc_job job = {.options = options, .source = &source, .sink = &sink};
     const klab_status status = run_job(&job);
     free(job.frame);
+    klab_source_close(&job.old_values);
     klab_sink_close(&sink);
     klab_source_close(&source);
     return status;

@@ -9,6 +9,7 @@ static const klab_flag FLAGS[] = {
     {"--compress", COMPRESS, NULL, "raw little-endian doubles in, a GFC stream out", 'c'},
     {"--decompress", DECOMPRESS, NULL, "the reverse", 'd'},
     {"--output", OUTPUT, "OUT", "write this file, whole or not at all (default: standard output)", 'o'},
+    KLAB_OVERWRITE_FLAG,
     {"--dim", DIM, "D", "with -c: the data is D interleaved fields, 1 to 32 (default: 1)", 0},
     {"--chunks", CHUNKS, "N", "with -c: the number of chunks (default: from the size)", 0},
     KLAB_BACKEND_FLAG("default: the GPU only from 8 GiB of raw data"),

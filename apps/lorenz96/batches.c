@@ -14,7 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "apps/lorenz96/stop.h"
 #include "base/device/numbers.h"
 #include "base/device/range.h"
 #include "base/io/progress.h"
@@ -22,7 +21,7 @@
 /* A MB of rows is copied at nearly the link's rate, and still fits in the writer's cache. */
 enum { BATCH_BYTES = 1 << 20, MAX_ROUND_TRIPS = 64 };
 
-/* A batch is short enough for a signal to be answered soon, even on the CPU. */
+/* A batch is short enough for a blow-up to be seen soon, even on the CPU. */
 enum { MIN_STEPS = 16, MAX_STEPS = 1024, MAX_VALUE_STEPS = 1 << 28 };
 
 typedef struct pipeline {
@@ -177,9 +176,7 @@ static klab_status queue_batches(pipeline *line, klab_progress *progress) {
         TEMP_FAILURE_RETRY(sem_wait(&line->vacant));
         batch *next = &ring->at[index % ring->count];
         const bool is_due = !line->has_ended && t + options->dt <= options->max_time;
-        if (is_due && klab_failed(stop_status()))
-            status = KLAB_FAIL(KLAB_REFUSED, "stopped by a signal at t=%.9g; the rows so far are kept", t);
-        else if (is_due)
+        if (is_due)
             status = queue_batch(ring, next, &t);
         const bool goes_on = is_due && !klab_failed(status);
         next->steps = goes_on ? next->steps : 0;

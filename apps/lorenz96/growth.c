@@ -5,7 +5,6 @@
 
 #include "apps/lorenz96/draws.h"
 #include "apps/lorenz96/plot.h"
-#include "apps/lorenz96/stop.h"
 #include "apps/lorenz96/study.h"
 #include "base/device/numbers.h"
 #include "base/device/range.h"
@@ -88,7 +87,6 @@ static klab_status open_twins(const lorenz_findings *study, const codec_choice *
 static klab_status advance(twins *pair, size_t steps, bool *is_finite) {
     lorenz_model *lossy = &pair->lossy;
     for (size_t step = 0; step < steps; step++) {
-        KLAB_TRY(stop_status());
         KLAB_TRY(model_step(&pair->exact, NULL));
         KLAB_TRY(model_step(lossy, NULL));
         KLAB_TRY(model_compress(lossy, pair->device_verdicts + step, NULL));

@@ -1,7 +1,8 @@
 /* The files PREFIX_0, PREFIX_1, ... They grow as the run goes, so that they can be read during it.
  *
  * Rows wait in memory, member by member, and go out together. The first members' files stay open; the others are opened
- * for each flush, and so get a much larger buffer. */
+ * for each flush, and so get a much larger buffer. A flush that cannot be finished is taken back, so that all files
+ * have the same rows. */
 #ifndef KLAB_LORENZ96_APP_MEMBERS_H
 #define KLAB_LORENZ96_APP_MEMBERS_H
 
@@ -17,13 +18,20 @@ typedef struct member_files {
     size_t open_count;
     double *held; /* `capacity` rows of member 0, then of member 1, ... NULL where rows are written as they come. */
     size_t capacity, rows;
-    bool has_begun;
+    size_t written_rows;
+    double written_at;
+    _Atomic double deadline; /* For members_hurry; 0 for none. */
     klab_text path;
 } member_files;
 
-/* An old file keeps its contents until the first rows go out. Close them even if this fails. */
+/* The first touches no file, and the second empties them all. Close them even if one fails. */
 klab_status members_open(member_files *files, const char *prefix, size_t k, size_t members, size_t expected_rows);
+klab_status members_start(member_files *files);
+
 klab_status members_add(member_files *files, const double *state);
+
+/* From any thread: a flush that is still under way a quarter of a second from now is given up. */
+void members_hurry(member_files *files);
 
 /* Writes the rows that still wait. */
 klab_status members_close(member_files *files);

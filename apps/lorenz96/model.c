@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "apps/lorenz96/stop.h"
 #include "base/device/range.h"
 
 enum { WARM_UP_BATCH = 1024 }; /* Steps between two looks at the state. */
@@ -73,7 +72,6 @@ static klab_status replay(lorenz_model *model, const double *initial, size_t goo
     KLAB_TRY(pool_take(&model->memory, ON_HOST, model->bytes, &seen));
     KLAB_TRY(model_load(model, initial));
     while (model->step < bad) {
-        KLAB_TRY(stop_status());
         KLAB_TRY(model_step(model, NULL));
         for (int pass = 0; pass < 2; pass++) {
             KLAB_TRY(pass == 1 ? model_compress(model, NULL, NULL) : klab_ok());
@@ -109,7 +107,6 @@ klab_status warm_up(const lorenz_options *options, double time, double *member) 
     for (double t = options->dt; t <= time;) {
         const size_t good = model.step;
         for (size_t i = 0; i < WARM_UP_BATCH && t <= time; i++) {
-            KLAB_TRY(stop_status());
             KLAB_TRY(model_step(&model, NULL));
             t += options->dt;
         }

@@ -44,6 +44,7 @@ static const klab_flag FLAGS[] = {
     {"--study", STUDY, "FOLDER", "compare the codecs' errors and times, instead of one run", 0},
     {"--starts", STARTS, "N", "forecasts that the study averages (default: 16)", 0},
     {"--largest", LARGEST, "BYTES", "the largest state that the study times (default: 4e8; on the CPU 1e7)", 0},
+    KLAB_OVERWRITE_FLAG,
     KLAB_BACKEND_FLAG(KLAB_GPU_BY_DEFAULT),
     KLAB_DEVICE_FLAG,
     KLAB_QUIET_FLAG("print nothing but errors"),
@@ -193,9 +194,9 @@ klab_status lorenz_options_parse(lorenz_options *options, int count, char *const
                                 .seed = 42,
                                 .frequency = -1,
                                 .codec = {.rate = 64.25, .bits = 52},
-                                .config = "config.json",
+                                .config = DEFAULT_CONFIG,
                                 .output = "state",
-                                .performance = "performance",
+                                .performance = DEFAULT_PERFORMANCE,
                                 .starts = 16};
     parsing state = {.options = options};
     KLAB_TRY(klab_app_parse(&options->common, FLAGS, count, arguments, take_flag, &state));

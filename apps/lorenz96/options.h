@@ -6,6 +6,9 @@
 
 #include "base/io/app.h"
 
+#define DEFAULT_CONFIG "config.json"
+#define DEFAULT_PERFORMANCE "performance"
+
 typedef enum lorenz_algorithm { ZFP, BITROUND } lorenz_algorithm;
 
 /* The words of the flags, in the order of their enums. Each ends with NULL. */

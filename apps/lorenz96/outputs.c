@@ -5,14 +5,19 @@
 #include <string.h>
 
 #include "apps/lorenz96/digits.h"
+#include "apps/lorenz96/earlier.h"
 #include "apps/lorenz96/paths.h"
 #include "apps/lorenz96/plot.h"
 #include "apps/lorenz96/settings.h"
 #include "base/device/numbers.h"
+#include "base/io/picture.h"
+#include "base/io/signals.h"
 
 enum { PLOT_ROWS = 4000 }; /* Two for each pixel. */
 
-void outputs_init(lorenz_outputs *outputs, const lorenz_options *options) {
+static void keep_rows_so_far(void *context);
+
+klab_status outputs_init(lorenz_outputs *outputs, const lorenz_options *options) {
     *outputs = (lorenz_outputs){
         .options = options,
         .is_on = {[CONSOLE] = !options->common.is_quiet && !path_is_off("/proc/self/fd/1"),
@@ -21,8 +26,11 @@ void outputs_init(lorenz_outputs *outputs, const lorenz_options *options) {
                   [PICTURE] = options->plot != NULL},
         .has_members = !path_is_off(options->output),
         .sinks = {KLAB_SINK_CLOSED, KLAB_SINK_CLOSED, KLAB_SINK_CLOSED, KLAB_SINK_CLOSED},
+        .rerun.overwrites = options->common.overwrites,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
         .memory.backend = KLAB_CPU,
     };
+    return klab_before_ending_by_signal(keep_rows_so_far, outputs);
 }
 
 bool outputs_want_rows(const lorenz_outputs *outputs) {
@@ -48,6 +56,7 @@ klab_status outputs_open_files(lorenz_outputs *outputs) {
     if (options->frequency == 0 && outputs_want_rows(outputs))
         KLAB_TRY(open_offline_codec(outputs));
     KLAB_TRY(paths_prepare(options));
+    KLAB_TRY(earlier_run_check(options, &outputs->rerun));
     const char *const paths[SINKS] = {NULL, options->config, options->performance, options->plot};
     for (int i = CONFIG_FILE; i < SINKS; i++)
         if (outputs->is_on[i])
@@ -71,6 +80,20 @@ static klab_status pass_on(lorenz_outputs *outputs, int output) {
 static klab_status commit(lorenz_outputs *outputs, int output) {
     KLAB_TRY(pass_on(outputs, output));
     return outputs->is_on[output] ? klab_sink_commit(&outputs->sinks[output]) : klab_ok();
+}
+
+/* The lock is never given back, so nothing is written after this. */
+static void keep_rows_so_far(void *context) {
+    lorenz_outputs *outputs = context;
+    members_hurry(&outputs->members);
+    pthread_mutex_lock(&outputs->lock);
+    if (outputs->has_begun) {
+        members_close(&outputs->members);
+        if (outputs->sinks[PERFORMANCE_FILE].is_regular)
+            commit(outputs, PERFORMANCE_FILE);
+    }
+    for (int i = CONFIG_FILE; i < SINKS; i++)
+        klab_sink_abandon(&outputs->sinks[i]);
 }
 
 static void print_words(lorenz_outputs *outputs, const char *words) {
@@ -102,7 +125,7 @@ void outputs_add_time(lorenz_outputs *outputs, const char *name, double seconds,
     if (bytes > 0)
         end += snprintf(end, 32, " bytes = %zu", bytes);
     *end++ = '\n';
-    klab_text_add_bytes(&outputs->texts[PERFORMANCE_FILE], line, (size_t)(end - line));
+    klab_text_add_bytes(&outputs->new_times, line, (size_t)(end - line));
 }
 
 /* With offline compression, points `state` at what the codec leaves of it. */
@@ -121,6 +144,14 @@ static klab_status compress_copy(lorenz_outputs *outputs, const double **state, 
     return klab_ok();
 }
 
+/* With the lock. */
+static void take_new_times(lorenz_outputs *outputs) {
+    klab_text *text = &outputs->texts[PERFORMANCE_FILE];
+    klab_text_add_bytes(text, klab_text_get(&outputs->new_times), outputs->new_times.length);
+    text->failed |= outputs->new_times.failed;
+    klab_text_clear(&outputs->new_times);
+}
+
 klab_status outputs_add_row(lorenz_outputs *outputs, double t, const double *state) {
     const lorenz_options *options = outputs->options;
     KLAB_TRY(compress_copy(outputs, &state, outputs->rows > 0));
@@ -128,7 +159,12 @@ klab_status outputs_add_row(lorenz_outputs *outputs, double t, const double *sta
     if (outputs->is_on[PICTURE] && outputs->rows % outputs->plot_stride == 0)
         plot_add_state(&outputs->texts[PICTURE], t, state, options->k, options->members);
     outputs->rows++;
-    return outputs->has_members ? members_add(&outputs->members, state) : klab_ok();
+    pthread_mutex_lock(&outputs->lock);
+    const klab_status status = outputs->has_members ? members_add(&outputs->members, state) : klab_ok();
+    if (!klab_failed(status))
+        take_new_times(outputs);
+    pthread_mutex_unlock(&outputs->lock);
+    return status;
 }
 
 void outputs_announce_final(lorenz_outputs *outputs) {
@@ -152,33 +188,53 @@ klab_status outputs_begin(lorenz_outputs *outputs, const double *state) {
     settings_describe(options, &outputs->texts[CONSOLE]);
     KLAB_TRY(pass_on(outputs, CONSOLE));
     settings_as_json(options, &outputs->texts[CONFIG_FILE]);
+    KLAB_TRY(pass_on(outputs, CONFIG_FILE));
+    KLAB_TRY(klab_rerun_clear(&outputs->rerun));
+    if (outputs->has_members)
+        KLAB_TRY(members_start(&outputs->members));
     KLAB_TRY(commit(outputs, CONFIG_FILE));
+    pthread_mutex_lock(&outputs->lock);
     outputs->has_begun = true;
+    pthread_mutex_unlock(&outputs->lock);
     print_words(outputs, "\nInitial state:\n");
     KLAB_TRY(outputs_add_row(outputs, 0, state));
     print_words(outputs, "\n");
     return outputs_flush(outputs);
 }
 
+/* A signal leaves a pipe alone, which may block for good. */
+static klab_status send_times(lorenz_outputs *outputs, klab_status (*send)(lorenz_outputs *outputs, int output)) {
+    const bool locks = outputs->sinks[PERFORMANCE_FILE].is_regular;
+    if (locks)
+        pthread_mutex_lock(&outputs->lock);
+    take_new_times(outputs);
+    const klab_status status = send(outputs, PERFORMANCE_FILE);
+    if (locks)
+        pthread_mutex_unlock(&outputs->lock);
+    return status;
+}
+
 klab_status outputs_flush(lorenz_outputs *outputs) {
     KLAB_TRY(pass_on(outputs, CONSOLE));
-    return pass_on(outputs, PERFORMANCE_FILE);
+    return send_times(outputs, pass_on);
 }
 
 static klab_status write_picture(lorenz_outputs *outputs) {
     const klab_drawing drawing = plot_drawing("ensemble", &outputs->texts[PICTURE], outputs->options->plot_format);
-    return klab_gnuplot_draw_into(drawing, &outputs->sinks[PICTURE]);
+    return klab_picture_write(drawing, &outputs->sinks[PICTURE]);
 }
 
-/* A lost output matters more than a blow-up or a signal, whose messages say that the rows are kept. */
+/* A lost output matters more than a blow-up, whose message says that the rows are kept. */
 static klab_status worse(klab_status first, klab_status second) {
     return first.code != KLAB_IO_ERROR && klab_failed(second) ? second : first;
 }
 
 klab_status outputs_close(lorenz_outputs *outputs, klab_status run) {
+    pthread_mutex_lock(&outputs->lock);
     klab_status status = worse(run, members_close(&outputs->members));
+    pthread_mutex_unlock(&outputs->lock);
     if (outputs->has_begun) {
-        status = worse(status, commit(outputs, PERFORMANCE_FILE));
+        status = worse(status, send_times(outputs, commit));
         status = worse(status, commit(outputs, CONSOLE));
     }
     if (!klab_failed(status) && outputs->is_on[PICTURE]) {
@@ -186,10 +242,15 @@ klab_status outputs_close(lorenz_outputs *outputs, klab_status run) {
         if (klab_failed(status))
             status = KLAB_FAIL(status.code, "all but the plot is written: %s", status.message);
     }
+    pthread_mutex_lock(&outputs->lock);
+    outputs->has_begun = false;
     for (int i = 0; i < SINKS; i++) {
         klab_sink_close(&outputs->sinks[i]);
         klab_text_free(&outputs->texts[i]);
     }
+    pthread_mutex_unlock(&outputs->lock);
+    klab_text_free(&outputs->new_times);
+    klab_rerun_free(&outputs->rerun);
     stopwatches_close(&outputs->watch);
     codec_close(&outputs->coder);
     pool_free(&outputs->memory);

@@ -1,9 +1,10 @@
-/* Where a run's states and times go. One thread uses it at a time. */
+/* Where a run's states and times go. One thread uses it at a time, and a signal's thread may come at any moment. */
 #ifndef KLAB_LORENZ96_APP_OUTPUTS_H
 #define KLAB_LORENZ96_APP_OUTPUTS_H
 
 #include "apps/lorenz96/codec.h"
 #include "apps/lorenz96/members.h"
+#include "base/io/rerun.h"
 #include "base/io/sink.h"
 
 enum { CONSOLE, CONFIG_FILE, PERFORMANCE_FILE, PICTURE, SINKS };
@@ -16,6 +17,11 @@ typedef struct lorenz_outputs {
     klab_text texts[SINKS]; /* What waits for each. The picture's is its table. */
     member_files members;
     size_t rows, plot_stride;
+    klab_rerun rerun;
+
+    /* For `has_begun`, `members` and the performance file. It is not held while the console is written. */
+    pthread_mutex_t lock;
+    klab_text new_times; /* Lines that join the performance file's text together with their row. */
 
     /* Offline compression. */
     pool memory;
@@ -24,7 +30,9 @@ typedef struct lorenz_outputs {
     double *decoded;
 } lorenz_outputs;
 
-void outputs_init(lorenz_outputs *outputs, const lorenz_options *options);
+/* From here on, a signal keeps the rows so far. Call it before any other thread starts; `outputs` must last as long as
+ * the process. */
+klab_status outputs_init(lorenz_outputs *outputs, const lorenz_options *options);
 
 /* In this order. Only the last one changes a file: it writes the settings, and the initial state as row 0. */
 klab_status outputs_open_console(lorenz_outputs *outputs);

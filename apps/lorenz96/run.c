@@ -81,8 +81,8 @@ klab_status lorenz_run(lorenz_options *options) {
     if (options->idle_flag && !options->common.is_quiet)
         fprintf(stderr, "klab-lorenz96: warning: %s has no effect without %s\n", options->idle_flag,
                 options->idle_without);
-    lorenz_outputs outputs;
-    outputs_init(&outputs, options);
+    static lorenz_outputs outputs;
+    KLAB_TRY(outputs_init(&outputs, options));
     const klab_status status = run_into(options, &outputs);
     return outputs_close(&outputs, status);
 }

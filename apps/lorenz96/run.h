@@ -1,4 +1,5 @@
-/* The program's two jobs. Each opens the device, and names its back end in the options. */
+/* The program's two jobs. Each opens the device, and names its back end in the options. Call one, before any other
+ * thread starts. */
 #ifndef KLAB_LORENZ96_APP_RUN_H
 #define KLAB_LORENZ96_APP_RUN_H
 

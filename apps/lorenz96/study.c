@@ -8,9 +8,21 @@
 #include "apps/lorenz96/run.h"
 #include "base/device/numbers.h"
 #include "base/io/files.h"
+#include "base/io/picture.h"
+#include "base/io/signals.h"
 #include "base/io/table.h"
 
 enum { FIGURES = 6 };
+enum { GROWTH, TRANSFERS, SUMMARY, ANSWER, TEXTS };
+
+/* The first two are also drawn. A rerun knows each by how it begins. */
+static const struct {
+    const char *name, *ending, *start;
+} TEXT_FILES[TEXTS] = {{"growth", "csv", "time,spread,zfp-"},
+                       {"transfer", "csv", "codec,members,bytes,"},
+                       {"summary", "csv", "codec,passes_spread_at,"},
+                       {"answer", "txt", "Lorenz-96 with k="}};
+static const char *const PICTURE_FORMATS[] = {"svg", "png"};
 
 static const double RATES[] = {8, 12, 16, 24, 32};
 static const int64_t BITS[] = {7, 10, 16, 23, 32}; /* 7, 10 and 23 are the mantissas of bfloat16, half and float. */
@@ -69,61 +81,82 @@ static void format_transfers(const lorenz_findings *study, klab_text *table) {
     }
 }
 
-static klab_status save(const lorenz_findings *study, const char *name, const char *ending, const klab_text *contents) {
-    KLAB_LOCAL_TEXT(path);
-    klab_path_join(&path, study->options->study, name);
-    klab_text_add(&path, ".%s", ending);
-    KLAB_TRY(klab_text_status(&path));
-    return klab_file_write(klab_text_get(&path), contents);
+static klab_status path_of(const lorenz_findings *study, int text, const char *ending, klab_text *path) {
+    klab_path_join(path, study->options->study, TEXT_FILES[text].name);
+    klab_text_add(path, ".%s", ending);
+    return klab_text_status(path);
 }
 
-static klab_status draw(const lorenz_findings *study, const char *plot, const klab_text *table) {
-    for (const char *const *format = (const char *const[]){"svg", "png", NULL}; *format; format++) {
-        KLAB_LOCAL_TEXT(picture);
-        const klab_status status = klab_gnuplot_draw(plot_drawing(plot, table, *format), &picture);
+static klab_status check_folder(const lorenz_findings *study, klab_rerun *rerun) {
+    KLAB_TRY(klab_make_folder(study->options->study));
+    if (access(study->options->study, W_OK) != 0)
+        return klab_file_error("write in", study->options->study);
+    KLAB_LOCAL_TEXT(path);
+    for (int text = 0; text < TEXTS; text++) {
+        KLAB_TRY(path_of(study, text, TEXT_FILES[text].ending, &path));
+        KLAB_TRY(klab_rerun_renews(rerun, klab_text_get(&path), klab_begins_with, TEXT_FILES[text].start));
+        for (size_t i = 0; text <= TRANSFERS && i < KLAB_LENGTH(PICTURE_FORMATS); i++) {
+            KLAB_TRY(path_of(study, text, PICTURE_FORMATS[i], &path));
+            KLAB_TRY(klab_rerun_renews(rerun, klab_text_get(&path), klab_is_own_picture, NULL));
+        }
+    }
+    return klab_ok();
+}
+
+static klab_status draw(const lorenz_findings *study, int text, const klab_text *table, klab_sink *sink) {
+    KLAB_LOCAL_TEXT(path);
+    for (size_t i = 0; i < KLAB_LENGTH(PICTURE_FORMATS); i++) {
+        KLAB_TRY(path_of(study, text, PICTURE_FORMATS[i], &path));
+        const klab_status status = klab_picture_save(plot_drawing(TEXT_FILES[text].name, table, PICTURE_FORMATS[i]),
+                                                     sink, klab_text_get(&path));
         if (klab_failed(status))
             return KLAB_FAIL(status.code, "all but the plots is written: %s", status.message);
-        KLAB_TRY(save(study, plot, *format, &picture));
     }
     return klab_ok();
 }
 
 /* The pictures come last: a gnuplot that is missing must not cost the result. */
-static klab_status write_findings(const lorenz_findings *study) {
+static klab_status write_findings(const lorenz_findings *study, klab_rerun *rerun, klab_sink *sink) {
     KLAB_LOCAL_TEXT(growth);
     KLAB_LOCAL_TEXT(transfers);
     KLAB_LOCAL_TEXT(summary);
     KLAB_LOCAL_TEXT(answer);
+    KLAB_LOCAL_TEXT(path);
     format_growth(study, &growth);
     format_transfers(study, &transfers);
     KLAB_TRY(study_answer(study, &summary, &answer));
-    KLAB_TRY(save(study, "growth", "csv", &growth));
-    KLAB_TRY(save(study, "transfer", "csv", &transfers));
-    KLAB_TRY(save(study, "summary", "csv", &summary));
-    KLAB_TRY(save(study, "answer", "txt", &answer));
+    KLAB_TRY(klab_rerun_clear(rerun));
+    const klab_text *const texts[TEXTS] = {&growth, &transfers, &summary, &answer};
+    for (int text = 0; text < TEXTS; text++) {
+        KLAB_TRY(klab_text_status(texts[text]));
+        KLAB_TRY(path_of(study, text, TEXT_FILES[text].ending, &path));
+        KLAB_TRY(klab_sink_save(sink, klab_text_get(&path), texts[text]->data, texts[text]->length));
+    }
     if (!study->options->common.is_quiet)
         KLAB_TRY(klab_print(&answer));
-    KLAB_TRY(draw(study, "growth", &growth));
-    return draw(study, "transfer", &transfers);
+    KLAB_TRY(draw(study, GROWTH, &growth, sink));
+    return draw(study, TRANSFERS, &transfers, sink);
 }
 
 static klab_status measure_all(lorenz_findings *study) {
-    KLAB_TRY(klab_make_folder(study->options->study));
-    if (access(study->options->study, W_OK) != 0)
-        return klab_file_error("write in", study->options->study);
     KLAB_TRY(study_growth(study));
     return study_transfers(study);
 }
 
 klab_status lorenz_study(lorenz_options *options) {
+    static klab_sink sink = KLAB_SINK_CLOSED;
+    static klab_sink *guarded[] = {&sink, NULL};
+    KLAB_TRY(klab_guard_against_signals(guarded));
     lorenz_findings study = {.options = options, .memory.backend = KLAB_CPU};
+    KLAB_LOCAL_RERUN(rerun, &options->common);
     KLAB_TRY(lorenz_open_device(options, &study.device));
+    KLAB_TRY(check_folder(&study, &rerun));
     choose_trials(&study);
     study.progress = klab_progress_start(options->common.is_quiet ? NULL : stderr, 2 * study.trial_count);
     klab_status status = measure_all(&study);
     klab_progress_clear(&study.progress);
     if (!klab_failed(status))
-        status = write_findings(&study);
+        status = write_findings(&study, &rerun, &sink);
     pool_free(&study.memory);
     return status;
 }

@@ -1,7 +1,6 @@
 /* Whether compress + transfer + decompress beats a plain transfer from the device to pinned host memory. */
 #include <stdlib.h>
 
-#include "apps/lorenz96/stop.h"
 #include "apps/lorenz96/study.h"
 #include "base/device/numbers.h"
 #include "base/device/range.h"
@@ -83,7 +82,6 @@ static klab_status measure(bench *rig, timed_work work, double *medians) {
     size_t count = 0;
     for (; count < MIN_SAMPLES || count % 2 == 0 || (count < MAX_SAMPLES && klab_now() < deadline); count++) {
         double seconds[MAX_LAPS] = {0};
-        KLAB_TRY(stop_status());
         KLAB_TRY(enqueue(rig, work, rig->watch.at));
         KLAB_TRY(stopwatch_read(rig->watch.at, seconds));
         for (int lap = 0; lap < MAX_LAPS; lap++)

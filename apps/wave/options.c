@@ -16,9 +16,10 @@ static const klab_flag FLAGS[] = {
     {"--dt", DT, "DT", "the time step (default: the stability limit, 1 / sqrt 2)", 0},
     {"--out", OUT, "DIR", "the snapshots' folder (default: data)", 'o'},
     {"--plot", PLOT, "FILE", "the last snapshot as .png, .svg or .pdf, or the run as .gif; needs gnuplot", 0},
+    KLAB_OVERWRITE_FLAG,
     KLAB_BACKEND_FLAG(KLAB_GPU_BY_DEFAULT),
     KLAB_DEVICE_FLAG,
-    KLAB_QUIET_FLAG("no progress or report; warnings remain"),
+    KLAB_QUIET_FLAG("no progress or report"),
     KLAB_VERSION_FLAG,
     KLAB_HELP_FLAG,
     {0},
@@ -92,7 +93,7 @@ void wave_options_help(klab_text *help) {
     klab_text_add(help, "Follows a pulse in a pool with reflecting walls, by the 2-D wave equation.\n\n"
                         "Usage: klab-wave [flags]\n\n"
                         "The snapshots are DIR/00000.dat and on: M rows of N raw doubles. They replace those of an\n"
-                        "earlier run in that folder.\n\n");
+                        "earlier run of the same grid, if it has no more of them.\n\n");
     klab_flags_help(FLAGS, help);
     klab_text_add(help, "\nExit status: 0 done; 1 the GPU or gnuplot failed; 2 bad usage or output, or no memory.\n");
 }

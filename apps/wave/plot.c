@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/device/numbers.h"
-#include "base/io/gnuplot.h"
+#include "base/io/picture.h"
 #include "base/io/scripts.h"
 
 static size_t point_bytes(const wave_plot *plot) {
@@ -59,5 +59,5 @@ klab_status wave_plot_draw(const wave_plot *plot, klab_sink *sink) {
     const klab_text points = {.data = (char *)plot->points, .length = point_bytes(plot)};
     const klab_drawing drawing = {
         .script = KLAB_SCRIPTS[0].text, .format = options->format->ending, .settings = &settings, .data = &points};
-    return klab_gnuplot_draw_into(drawing, sink);
+    return klab_picture_write(drawing, sink);
 }

@@ -8,6 +8,7 @@
 #include "base/device/range.h"
 #include "base/io/clock.h"
 #include "base/io/files.h"
+#include "base/io/picture.h"
 #include "base/io/progress.h"
 #include "base/io/signals.h"
 
@@ -46,11 +47,14 @@ static klab_status set_up(wave_job *job) {
     KLAB_TRY(wave_solver_start(&job->solver, field));
     if (!options->common.is_quiet)
         KLAB_TRY(wave_report_plan(&job->solver));
+    KLAB_LOCAL_RERUN(rerun, &options->common);
     if (options->picture) {
+        KLAB_TRY(klab_rerun_renews(&rerun, options->picture, klab_is_own_picture, NULL));
         KLAB_TRY(klab_make_folder_of(options->picture));
         KLAB_TRY(klab_sink_open(&job->sinks[PICTURE], options->picture));
     }
-    return wave_folder_prepare(options);
+    KLAB_TRY(wave_folder_prepare(options, &rerun));
+    return klab_rerun_clear(&rerun);
 }
 
 static klab_status advance_to(wave_solver *solver, size_t goal, klab_progress *progress) {

@@ -39,6 +39,7 @@ static klab_status take_flag(void *context, int id, const char *value) {
         return parse_backend(value, &options->kernel.backend);
     if (id == KLAB_APP_DEVICE)
         return parse_device(value, &options->kernel.device);
+    options->overwrites |= id == KLAB_APP_OVERWRITE;
     options->is_quiet |= id == KLAB_APP_QUIET;
     options->wants_version |= id == KLAB_APP_VERSION;
     options->wants_help |= id == KLAB_APP_HELP;

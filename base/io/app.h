@@ -1,4 +1,4 @@
-/* What the programs of apps/ have in common: five flags, and how they answer, fail and exit. */
+/* What the programs of apps/ have in common: six flags, and how they answer, fail and exit. */
 #ifndef KLAB_IO_APP_H
 #define KLAB_IO_APP_H
 
@@ -8,12 +8,21 @@
 
 /* ---- Flags ---- */
 
-enum { KLAB_APP_BACKEND = KLAB_OPERAND - 5, KLAB_APP_DEVICE, KLAB_APP_QUIET, KLAB_APP_VERSION, KLAB_APP_HELP };
+enum {
+    KLAB_APP_BACKEND = KLAB_OPERAND - 6,
+    KLAB_APP_DEVICE,
+    KLAB_APP_OVERWRITE,
+    KLAB_APP_QUIET,
+    KLAB_APP_VERSION,
+    KLAB_APP_HELP
+};
 
 /* Rows for a program's table. It lists those that it has. */
 /* clang-format off */
 #define KLAB_BACKEND_FLAG(help) {"--backend", KLAB_APP_BACKEND, "cuda|cpu", help, 0}
 #define KLAB_DEVICE_FLAG {"--device", KLAB_APP_DEVICE, "N", "which GPU (default: 0)", 0}
+#define KLAB_OVERWRITE_FLAG \
+    {"--overwrite", KLAB_APP_OVERWRITE, NULL, "replace any file in the way, and remove what an earlier run left", 0}
 #define KLAB_QUIET_FLAG(help) {"--quiet", KLAB_APP_QUIET, NULL, help, 'q'}
 #define KLAB_VERSION_FLAG {"--version", KLAB_APP_VERSION, NULL, "show the version", 0}
 #define KLAB_HELP_FLAG {"--help", KLAB_APP_HELP, NULL, "show this text", 'h'}
@@ -22,7 +31,7 @@ enum { KLAB_APP_BACKEND = KLAB_OPERAND - 5, KLAB_APP_DEVICE, KLAB_APP_QUIET, KLA
 
 typedef struct klab_app_options {
     klab_options kernel;
-    bool is_quiet, wants_help, wants_version;
+    bool overwrites, is_quiet, wants_help, wants_version;
 } klab_app_options;
 
 /* Sets `options` from the flags above, and hands the table's others and the operands to `handler`. */

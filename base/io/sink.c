@@ -8,9 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/device/numbers.h"
 #include "base/io/files.h"
 
 enum { PIPE_BYTES = 1 << 20, NAME_ATTEMPTS = 100 };
+enum { LOCKED_BYTES = 4 << 20 }; /* The most that a signal has to wait for. */
 
 static bool is_standard(const char *path) {
     return !path || strcmp(path, "-") == 0;
@@ -97,10 +99,17 @@ static klab_status write_all(const klab_sink *sink, const char *bytes, size_t co
 static klab_status write_locked(klab_sink *sink, const char *bytes, size_t count, off_t offset) {
     if (!sink->is_regular)
         return write_all(sink, bytes, count, offset);
-    pthread_mutex_lock(&sink->lock);
-    const klab_status status = write_all(sink, bytes, count, offset);
-    pthread_mutex_unlock(&sink->lock);
-    return status;
+    for (size_t done = 0; done < count; done += LOCKED_BYTES) {
+        /* A mutex is not fair: this thread would get it again and again. */
+        while (sink->is_abandoned)
+            pause();
+        pthread_mutex_lock(&sink->lock);
+        const klab_status status = write_all(sink, bytes + done, klab_min(count - done, LOCKED_BYTES),
+                                             offset < 0 ? offset : offset + (off_t)done);
+        pthread_mutex_unlock(&sink->lock);
+        KLAB_TRY(status);
+    }
+    return klab_ok();
 }
 
 klab_status klab_sink_write(klab_sink *sink, const void *bytes, size_t count) {
@@ -146,7 +155,17 @@ klab_status klab_sink_commit(klab_sink *sink) {
     return status;
 }
 
-void klab_sink_abandon(klab_sink *sink) {
+klab_status klab_sink_save(klab_sink *sink, const char *path, const void *bytes, size_t count) {
+    klab_status status = klab_sink_open(sink, path);
+    if (!klab_failed(status))
+        status = klab_sink_write(sink, bytes, count);
+    if (!klab_failed(status))
+        status = klab_sink_commit(sink);
+    klab_sink_close(sink);
+    return status;
+}
+
+static void lock_and_undo(klab_sink *sink) {
     pthread_mutex_lock(&sink->lock);
     if (sink->removes)
         unlink(klab_text_get(&sink->partial));
@@ -156,8 +175,13 @@ void klab_sink_abandon(klab_sink *sink) {
     sink->removes = sink->cuts = false;
 }
 
+void klab_sink_abandon(klab_sink *sink) {
+    sink->is_abandoned = true;
+    lock_and_undo(sink);
+}
+
 void klab_sink_close(klab_sink *sink) {
-    klab_sink_abandon(sink);
+    lock_and_undo(sink);
     if (sink->owns_file)
         close(sink->file);
     sink->owns_file = false;

@@ -6,6 +6,7 @@
 #define KLAB_IO_SINK_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "base/io/spool.h"
@@ -14,7 +15,8 @@
 /* Start from KLAB_SINK_CLOSED. */
 typedef struct klab_sink {
     pthread_mutex_t lock; /* Held while a regular file changes, for klab_sink_abandon. */
-    const char *name;     /* For messages. */
+    atomic_bool is_abandoned;
+    const char *name; /* For messages. */
     int file;
     bool owns_file, is_regular, can_seek;
     off_t start;
@@ -40,6 +42,9 @@ klab_status klab_sink_leave_gap(klab_sink *sink, size_t count);
 klab_status klab_sink_fill_gap(klab_sink *sink, const void *bytes, size_t count);
 
 klab_status klab_sink_commit(klab_sink *sink);
+
+/* Opens, writes, commits and closes. */
+klab_status klab_sink_save(klab_sink *sink, const char *path, const void *bytes, size_t count);
 
 /* Undoes the output unless it was committed. */
 void klab_sink_close(klab_sink *sink);

@@ -2,4 +2,5 @@ tests += {
   'apps/gfc_program': both,
   'apps/elastic_program': both,
   'apps/elastic_slabs': both,
+  'apps/reruns': [],
 }

@@ -55,7 +55,7 @@ static void slabs_in_one_process_equal_the_whole(void **state) {
         const finished whole = solve(0, "whole");
         for (size_t slabs = 2; slabs <= 4; slabs++) {
             configure(test_format("'devices': %s", devices[slabs - 2]));
-            assert_slabs_match_whole(heights[i], slabs, solve(0, "cut"), whole);
+            assert_slabs_match_whole(heights[i], slabs, solve(0, "cut", "--overwrite"), whole);
         }
     }
 }
@@ -80,7 +80,7 @@ static void ranks_equal_the_whole(void **state) {
         use_rough_solid(heights[i]);
         const finished whole = solve(0, "whole");
         for (size_t ranks = 2; ranks <= 4; ranks++)
-            assert_slabs_match_whole(heights[i], ranks, solve_on_ranks(0, ranks, "cut"), whole);
+            assert_slabs_match_whole(heights[i], ranks, solve_on_ranks(0, ranks, "cut", "--overwrite"), whole);
     }
 }
 

@@ -87,14 +87,15 @@ static void standard_files_are_used_from_where_they_stand(void **state) {
 static void a_replaced_output_keeps_its_mode_and_links(void **state) {
     (void)state;
     write_sample(problem_of(1001, 0, 0, 0));
-    shell(0, "echo old > out; chmod 640 out; ln -s out link; gfc -c raw -o link; test -L link; cmp out stream");
+    shell(0, "echo old > out; chmod 640 out; ln -s out link; gfc -c raw -o link --overwrite; test -L link");
+    shell(0, "cmp out stream");
     assert_string_equal(shell(0, "stat -c %%a out").out, "640\n");
 }
 
 /* As a file and through a pipe, into a new file, over an old one, and into a redirection. */
 static void check_refused(const char *flags, const char *words) {
     assert_contains(shell(2, "gfc %s bad -o new", flags).err, words);
-    assert_contains(shell(2, "echo old > old; cat bad | gfc %s -o old", flags).err, words);
+    assert_contains(shell(2, "echo old > old; cat bad | gfc %s -o old --overwrite", flags).err, words);
     assert_int_equal(shell(2, "cat bad | gfc %s", flags).out_bytes, 0);
     assert_string_equal(read_file("old", NULL), "old\n");
     assert_folder("bad old raw stream");
@@ -157,7 +158,8 @@ static void the_input_is_never_the_output(void **state) {
 static void failed_writes_leave_no_output(void **state) {
     (void)state;
     write_sample(problem_of(1000000, 2, 5, 1));
-    assert_contains(shell(2, "echo old > old; ulimit -f 3000; gfc -d stream --batch 1 -o old").err, "cannot write old");
+    assert_contains(shell(2, "echo old > old; ulimit -f 3000; gfc -d stream --batch 1 -o old --overwrite").err,
+                    "cannot write old");
     assert_contains(shell(2, "ulimit -f 3000; gfc -c raw --batch 2^19 >> old").err, "cannot write standard output");
     assert_contains(shell(2, "gfc -c raw > /dev/full").err, "No space left");
     assert_contains(shell(2, "gfc -c raw -o missing/new").err, "cannot write missing/new");
@@ -182,7 +184,7 @@ static void a_signal_leaves_no_output(void **state) {
     (void)state;
     const span stream = write_sample(problem_of(2000000, 8, 8, 1));
     shell(0, "mkfifo fifo; echo old > old");
-    interrupt(stream, "-o old", SIGINT);
+    interrupt(stream, "-o old --overwrite", SIGINT);
     interrupt(stream, "-o new", SIGTERM);
     interrupt(stream, ">> old", SIGHUP);
     assert_string_equal(read_file("old", NULL), "old\n");

@@ -1,5 +1,7 @@
 /* klab-lorenz96's flags and outputs: bad usage, failed writes, signals and plots. */
+#include <fcntl.h>
 #include <jansson.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,7 +50,7 @@ static void two_names_for_one_file_are_refused(void **state) {
     assert_refused("one of the members' files", "-t 1 -o new/state -m new/../new/state_3");
     assert_refused("are the same file", "-t 1 -o other -j link -m twin");
     assert_string_equal(read_file("state_2", NULL), "old");
-    on_cpu(0, "-t 0 -q -j state_11 -m state_03");
+    on_cpu(0, "-t 0 -q -j state_11 -m state_03 --overwrite");
 }
 
 static void a_device_is_no_prefix(void **state) {
@@ -87,15 +89,17 @@ static void the_config_is_exact_json(void **state) {
 
 static void a_failed_write_is_an_error(void **state) {
     (void)state;
-    write_file("state_0", "old", 3);
-    assert_refused("cannot write /dev/full: No space left", "-t 1 -j /dev/full");
+    on_cpu(0, "-t 1 -q");
+    assert_refused("cannot write /dev/full: No space left", "-t 1 -j /dev/full --overwrite");
     assert_refused("cannot write standard output: No space left", "-t 1 >/dev/full");
     assert_refused("cannot write standard output", "-t 1 >&-");
-    assert_string_equal(read_file("state_0", NULL), "old");
-    assert_refused("cannot write /dev/full: No space left", "-t 1e6 -m /dev/full");
+    read_rows("state_0", 36, 100);
+    assert_refused("cannot write /dev/full: No space left", "-t 1e6 -m /dev/full --overwrite");
     assert_int_equal(symlink("/dev/full", "full_3"), 0);
     assert_refused("cannot write full_3: No space left", "-t 1 -o full");
-    assert_contains(run_shell(2, "cpu", "ulimit -f 64; \"$0\" -t 1e6 -q --backend $1").err, "File too large");
+    assert_contains(run_shell(2, "cpu", "rm state_*; ulimit -f 64; \"$0\" -t 1e6 -q --backend $1").err,
+                    "File too large");
+    assert_string_equal(expect_exit(0, "sh", "-c", "stat -c %s state_* | uniq | wc -l").out, "1\n");
     assert_contains(run_shell(0, "cpu", "(\"$0\" -t 1e6 --backend $1; echo status $? >&2) | head -1").err,
                     "Broken pipe\nstatus 2");
 }
@@ -126,11 +130,30 @@ static void a_signal_keeps_the_same_rows_in_every_file(void **state) {
     read_rows("state_2", 36, steps + 1);
 }
 
+/* The writer is stuck behind a pipe that nobody reads, with rows that it has not flushed. */
+static void a_signal_does_not_wait_for_a_reader(void **state) {
+    (void)state;
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    const int pipe = open("pipe", O_RDWR | O_CLOEXEC);
+    const pid_t child = start_program((const char *const[]){"sh", "-c", "exec \"$0\" --backend cpu -t 1e5 -e 1 >pipe",
+                                                            in_build("klab-lorenz96"), NULL},
+                                      NULL);
+    for (int tries = 0; tries < 60000 && poll(&(struct pollfd){.fd = pipe, .events = POLLOUT}, 1, 0) > 0; tries++)
+        usleep(1000);
+    kill(child, SIGTERM);
+    assert_int_equal(finish_program(child).status, 128 + SIGTERM);
+    close(pipe);
+    assert_files("config.json\nperformance\npipe\nstate_0\n");
+    const size_t steps = count_of(read_file("performance", NULL), "\n");
+    assert_true(steps > 1000);
+    read_rows("state_0", 36, steps + 1);
+}
+
 static void it_draws_the_ensemble_and_the_study(void **state) {
     (void)state;
     on_cpu(0, "-t 2 -q --plot '`a`.svg'");
     assert_contains(read_file("`a`.svg", NULL), "spread of all variables");
-    on_cpu(0, "-t 0 -e 1 -q --plot one.svg");
+    on_cpu(0, "-t 0 -e 1 -q --plot one.svg --overwrite");
     assert_contains(read_file("one.svg", NULL), "member 0");
     on_cpu(0, "--study 'a b' -t 1 --starts 1 -r 12.5 -b 52 --largest 1000 -q");
     assert_contains(read_file("a b/growth.svg", NULL), "zfp-12.5");
@@ -148,6 +171,7 @@ int main(void) {
         scratch_test(a_failed_write_is_an_error),
         scratch_test(files_that_cannot_stay_open_get_the_same_rows),
         scratch_test(a_signal_keeps_the_same_rows_in_every_file),
+        scratch_test(a_signal_does_not_wait_for_a_reader),
         scratch_test(it_draws_the_ensemble_and_the_study),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* klab-wave's flags and its folder: bad usage, failed writes, signals, and what was there before. */
+/* klab-wave's flags and its folder: bad usage, failed writes and signals. */
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -36,37 +36,6 @@ static void an_unstable_dt_is_refused_and_the_limit_accepted(void **state) {
               test_format("%.*s", (int)strcspn(limit, "\n"), limit));
     run_small(0, "--steps", "9", "--snapshot-every", "9", "--out", "default");
     assert_all_near(read_snapshot("data", 1, SMALL_CELLS), read_snapshot("default", 1, SMALL_CELLS), SMALL_CELLS, 0);
-}
-
-static void an_earlier_run_is_replaced_whatever_its_shape(void **state) {
-    (void)state;
-    run_wave(0, "--rows", "15", "--cols", "4", "--steps", "5", "--snapshot-every", "1");
-    assert_contains(run_steps(0, "1").err, "Removing 6 snapshots");
-    assert_files("data", "00000.dat\n00001.dat\n");
-    read_snapshot("data", 1, SMALL_CELLS);
-}
-
-static void other_files_are_kept(void **state) {
-    (void)state;
-    run_steps(0, "3");
-    expect_exit(0, "cp", "data/00002.dat", "data/20240101.dat");
-    write_file("data/00004.dat", "mine", 4);
-    write_file("data/1.dat", "mine", 4);
-    assert_contains(run_steps(0, "1").err, "data/00004.dat and 1 more are not of this run");
-    const char *left = "00000.dat\n00001.dat\n00004.dat\n1.dat\n20240101.dat\n";
-    assert_files("data", left);
-    assert_contains(run_steps(2, "4").err, "data/00004.dat is in the way");
-    assert_files("data", left);
-    assert_string_equal(read_file("data/00004.dat", NULL), "mine");
-}
-
-static void another_program_s_series_is_kept(void **state) {
-    (void)state;
-    const double values[SMALL_CELLS] = {42};
-    assert_ok(klab_make_folder("data"));
-    write_file("data/00000.dat", values, sizeof values);
-    assert_contains(run_steps(2, "0").err, "data/00000.dat is in the way");
-    assert_all_near(read_snapshot("data", 0, SMALL_CELLS), values, SMALL_CELLS, 0);
 }
 
 static void a_refused_run_keeps_the_earlier_one(void **state) {
@@ -111,9 +80,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(bad_usage_names_the_flag_and_touches_nothing),
         scratch_test(an_unstable_dt_is_refused_and_the_limit_accepted),
-        scratch_test(an_earlier_run_is_replaced_whatever_its_shape),
-        scratch_test(other_files_are_kept),
-        scratch_test(another_program_s_series_is_kept),
         scratch_test(a_refused_run_keeps_the_earlier_one),
         scratch_test(a_failed_write_is_an_error),
         scratch_test(an_interrupt_leaves_only_whole_snapshots),

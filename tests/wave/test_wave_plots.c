@@ -19,9 +19,9 @@ static void a_picture_shows_the_last_snapshot(void **state) {
     (void)state;
     run_small(0, "--steps", "50", "--snapshot-every", "20", "--plot", "|`a` $(b)/it's.SVG");
     assert_contains(read_file("|`a` $(b)/it's.SVG", NULL), "Iteration 40");
-    run_small(0, "--steps", "0", "--plot", "wave.pdf");
+    run_small(0, "--steps", "0", "--plot", "wave.pdf", "--overwrite");
     assert_memory_equal(read_file("wave.pdf", NULL), "%PDF", 4);
-    run_wave(0, "--rows", "2", "--cols", "2", "--steps", "0", "--plot", "wave.png");
+    run_wave(0, "--rows", "2", "--cols", "2", "--steps", "0", "--plot", "wave.png", "--overwrite");
     assert_memory_equal(read_file("wave.png", NULL), "\x89PNG", 4);
 }
 
@@ -30,7 +30,7 @@ static void a_large_grid_is_thinned(void **state) {
     size_t thinned = 0;
     size_t whole = 0;
     run_wave(0, "--rows", "8", "--cols", "128", "--steps", "0", "--plot", "whole.svg");
-    run_wave(0, "--rows", "8", "--cols", "5001", "--steps", "0", "--plot", "thinned.svg");
+    run_wave(0, "--rows", "8", "--cols", "5001", "--steps", "0", "--plot", "thinned.svg", "--overwrite");
     read_file("whole.svg", &whole);
     assert_contains(read_file("thinned.svg", &thinned), " 5000<");
     assert_true(thinned < 2 * whole);
@@ -40,7 +40,8 @@ static void an_animation_has_at_most_101_frames(void **state) {
     (void)state;
     run_small(0, "--steps", "4", "--snapshot-every", "1", "--plot", "short.gif");
     assert_int_equal(count_frames("short.gif"), 5);
-    run_wave(0, "--rows", "6", "--cols", "6", "--steps", "101", "--snapshot-every", "1", "--plot", "long.gif");
+    run_wave(0, "--rows", "6", "--cols", "6", "--steps", "101", "--snapshot-every", "1", "--plot", "long.gif",
+             "--overwrite");
     assert_int_equal(count_frames("long.gif"), 51);
 }
 

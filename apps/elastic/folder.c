@@ -1,0 +1,57 @@
+/* The result files' names, and what an earlier run left under them. A grid of another width has other names. */
+#include <unistd.h>
+
+#include "apps/elastic/job.h"
+#include "base/io/files.h"
+#include "base/io/picture.h"
+
+const field_shape FIELD_SHAPES[FIELDS] = {{"P", 0, 0},       {"tauXX", 0, 0}, {"tauYY", 0, 0},
+                                          {"tauXY", -1, -1}, {"Ux", 1, 0},    {"Uy", 0, 1}};
+
+/* Up to the slab's number. */
+static void start_field_path(const elastic_job *job, int field, klab_text *path) {
+    klab_path_join(path, job->options.folder, FIELD_SHAPES[field].name);
+    klab_text_add(path, "_%zu_p", job->config.problem.nx);
+}
+
+klab_status elastic_field_path(const elastic_job *job, int field, size_t slab, klab_text *path) {
+    start_field_path(job, field, path);
+    klab_text_add(path, "%zu.dat", slab);
+    return klab_text_status(path);
+}
+
+klab_status elastic_picture_path(const elastic_job *job, klab_text *path) {
+    klab_path_join(path, job->options.folder, "fields");
+    klab_text_add(path, "_%zu.png", job->config.problem.nx);
+    return klab_text_status(path);
+}
+
+static bool has_whole_rows(klab_old_file old, const void *width) {
+    return old.bytes % (*(const size_t *)width * sizeof(double)) == 0;
+}
+
+klab_status elastic_check_folder(elastic_job *job) {
+    KLAB_TRY(klab_make_folder(job->options.folder));
+    if (access(job->options.folder, W_OK) != 0)
+        return klab_file_error("write in", job->options.folder);
+    KLAB_LOCAL_TEXT(path);
+    klab_rerun *rerun = &job->rerun;
+    rerun->overwrites = job->options.common.overwrites;
+    for (int field = 0; field < FIELDS; field++) {
+        const size_t width = job->config.problem.nx + (size_t)FIELD_SHAPES[field].more_columns;
+        for (size_t i = 0; i < job->slab_count; i++) {
+            KLAB_TRY(elastic_field_path(job, field, job->slabs[i].index, &path));
+            KLAB_TRY(klab_rerun_renews(rerun, klab_text_get(&path), has_whole_rows, &width));
+        }
+        /* Each machine may have a disk of its own. */
+        start_field_path(job, field, &path);
+        if (job->team.node_rank == 0)
+            KLAB_TRY(klab_rerun_drops_series(rerun, klab_text_get(&path), job->slab_count * (size_t)job->team.size,
+                                             ".dat", klab_is_raw_doubles));
+    }
+    if (job->team.rank != 0)
+        return klab_ok();
+    KLAB_TRY(elastic_picture_path(job, &path));
+    return job->options.plots ? klab_rerun_renews(rerun, klab_text_get(&path), klab_is_own_picture, NULL)
+                              : klab_rerun_drops(rerun, klab_text_get(&path));
+}

@@ -1,0 +1,11 @@
+/* What an earlier run left where this one writes. */
+#ifndef KLAB_LORENZ96_APP_EARLIER_H
+#define KLAB_LORENZ96_APP_EARLIER_H
+
+#include "apps/lorenz96/options.h"
+#include "base/io/rerun.h"
+
+/* Names a run's outputs, and the earlier run's other files, to `rerun`. */
+klab_status earlier_run_check(const lorenz_options *options, klab_rerun *rerun);
+
+#endif
