@@ -13,7 +13,7 @@ static const klab_flag FLAGS[] = {
     {"--cols", COLUMNS, "N", "columns of the grid (default: 128)", 0},
     {"--steps", STEPS, "N", "the last iteration (default: 1000000)", 0},
     {"--snapshot-every", INTERVAL, "N", "save the field at each multiple of N (default: 1000)", 0},
-    {"--dt", DT, "DT", "the time step (default: the stability limit, 1 / sqrt 2)", 0},
+    {"--dt", DT, "DT", "the time step (default: the stability limit, 1 / sqrt 2; on tiny grids 99% of it)", 0},
     {"--out", OUT, "DIR", "the snapshots' folder (default: data)", 'o'},
     {"--plot", PLOT, "FILE", "the last snapshot as .png, .svg or .pdf, or the run as .gif; needs gnuplot", 0},
     KLAB_OVERWRITE_FLAG,
@@ -79,14 +79,20 @@ static klab_status take_flag(void *context, int id, const char *value) {
     }
 }
 
+/* The original's time step is the stability limit, where a checkerboard grows without bound. The pulse holds one of
+ * about exp(-0.6 (rows + columns)), which is below rounding from this sum on. */
+static double default_dt(const wave_options *options) {
+    enum { SMOOTH_PULSE_SIDES = 64 };
+    const klab_wave_problem problem = {.size = sizeof problem};
+    return options->rows + options->columns >= SMOOTH_PULSE_SIDES ? klab_wave_stable_dt(&problem)
+                                                                  : klab_wave_default_dt(&problem);
+}
+
 klab_status wave_options_parse(wave_options *options, int count, char *const *arguments) {
-    *options = (wave_options){.rows = 128,
-                              .columns = 128,
-                              .steps = 1000000,
-                              .interval = 1000,
-                              .dt = klab_wave_stable_dt(&(klab_wave_problem){.size = sizeof(klab_wave_problem)}),
-                              .folder = "data"};
-    return klab_app_parse(&options->common, FLAGS, count, arguments, take_flag, options);
+    *options = (wave_options){.rows = 128, .columns = 128, .steps = 1000000, .interval = 1000, .folder = "data"};
+    KLAB_TRY(klab_app_parse(&options->common, FLAGS, count, arguments, take_flag, options));
+    options->dt = options->dt > 0 ? options->dt : default_dt(options);
+    return klab_ok();
 }
 
 void wave_options_help(klab_text *help) {

@@ -14,7 +14,7 @@ typedef struct klab_wave_problem {
     size_t nx, ny;    /* 2 to 2e9 each. */
     size_t steps;     /* Default: 1. */
     double c, dx, dy; /* Default: 1. */
-    double dt;        /* Default: the stability limit. A larger one is refused. */
+    double dt;        /* Default: 99% of the stability limit. More than the limit is refused. */
 } klab_wave_problem;
 
 /* The order of a variant's buffers. */
@@ -37,8 +37,12 @@ KLAB_API const klab_plan *klab_wave_plan(const klab_wave *wave);
 
 KLAB_API klab_status klab_wave_validate(const klab_wave_problem *problem);
 
-/* The largest stable time step for the problem's c, dx and dy. */
+/* The stability limit for the problem's c, dx and dy. At the limit itself, a checkerboard in the field grows in
+ * proportion to the steps. */
 KLAB_API double klab_wave_stable_dt(const klab_wave_problem *problem);
+
+/* What a `dt` of 0 stands for. With it every field stays bounded. */
+KLAB_API double klab_wave_default_dt(const klab_wave_problem *problem);
 
 /* The plain reference, on a valid problem and host buffers. */
 KLAB_API klab_status klab_wave_reference(const klab_call *call);

@@ -31,6 +31,11 @@ double klab_wave_stable_dt(const klab_wave_problem *problem) {
     return dx * dy / (or_one(problem->c) * sqrt(dx * dx + dy * dy));
 }
 
+/* At a share f of the limit, a checkerboard that starts at rest swings up to 1 / sqrt(1 - f^2) times its height: 7. */
+double klab_wave_default_dt(const klab_wave_problem *problem) {
+    return 0.99 * klab_wave_stable_dt(problem);
+}
+
 klab_status klab_wave_validate(const klab_wave_problem *given) {
     klab_wave_problem problem;
     klab_struct_read(&problem, sizeof problem, given);
@@ -51,7 +56,7 @@ klab_status klab_wave_validate(const klab_wave_problem *given) {
 
 wave_grid wave_grid_of(const klab_call *call) {
     const klab_wave_problem *problem = call->problem;
-    const double reach = or_one(problem->c) * (problem->dt != 0 ? problem->dt : klab_wave_stable_dt(problem));
+    const double reach = or_one(problem->c) * (problem->dt != 0 ? problem->dt : klab_wave_default_dt(problem));
     const double x = pow(reach / or_one(problem->dx), 2);
     const double y = pow(reach / or_one(problem->dy), 2);
     return (wave_grid){.nx = problem->nx, .ny = problem->ny, .centre = 2 - 2 * (x + y), .x = x, .y = y};

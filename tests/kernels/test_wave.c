@@ -28,6 +28,7 @@ static void advance(klab_wave_problem problem, const klab_options *options, fiel
 static void follow_the_original(const klab_options *options) {
     enum { ROWS = 24, COLUMNS = 40 };
     const fields state = new_fields(ROWS * COLUMNS);
+    const double dt = klab_wave_stable_dt(&(klab_wave_problem){0});
     for (int i = 0; i < ROWS; i++)
         for (int j = 0; j < COLUMNS; j++)
             state.previous[i * COLUMNS + j] = state.current[i * COLUMNS + j] =
@@ -37,8 +38,8 @@ static void follow_the_original(const klab_options *options) {
         const void *golden = read_file(in_source(test_format("tests/golden/wave/%05d.dat", snapshot)), &bytes);
         assert_int_equal(bytes, ROWS * COLUMNS * sizeof(double));
         assert_all_near(state.current, golden, ROWS * COLUMNS, 1e-10);
-        advance((klab_wave_problem){.nx = COLUMNS, .ny = ROWS, .steps = 199}, options, state);
-        advance((klab_wave_problem){.nx = COLUMNS, .ny = ROWS}, options, state);
+        advance((klab_wave_problem){.nx = COLUMNS, .ny = ROWS, .steps = 199, .dt = dt}, options, state);
+        advance((klab_wave_problem){.nx = COLUMNS, .ny = ROWS, .dt = dt}, options, state);
     }
 }
 
@@ -79,6 +80,21 @@ static void swing_as_a_mode(const klab_options *options) {
 static void exact_modes_keep_their_shape_and_frequency(void **state) {
     (void)state;
     for_each_variant(klab_wave_variants, swing_as_a_mode);
+}
+
+/* The checkerboard is the mode that grows at the limit. From rest it swings up to 1 / sqrt(1 - 0.99^2). */
+static void the_default_dt_bounds_a_checkerboard(void **state) {
+    (void)state;
+    const klab_wave_problem problems[] = {{.nx = 4, .ny = 4, .steps = 1001},
+                                          {.nx = 70, .ny = 33, .steps = 1001, .c = 3, .dx = 0.5, .dy = 2}};
+    for (const klab_wave_problem *problem = problems; problem < problems + KLAB_LENGTH(problems); problem++) {
+        const fields board = new_fields(problem->nx * problem->ny);
+        set_mode(board.previous, *problem, (double)problem->ny - 1, (double)problem->nx - 1, 1);
+        set_mode(board.current, *problem, (double)problem->ny - 1, (double)problem->nx - 1, 1);
+        advance(*problem, &(klab_options){.backend = test_backend()}, board);
+        const double half_turn = asin(0.99);
+        assert_near(board.current[0], cos(2003 * half_turn) / cos(half_turn), 1e-8);
+    }
 }
 
 /* Against the true wave on the unit square, at time 0.4, in the corner where the mode is largest. */
@@ -145,11 +161,9 @@ static void older_cards_fall_back(void **state) {
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
-        scratch_test(snapshots_match_the_original_program),
-        scratch_test(exact_modes_keep_their_shape_and_frequency),
-        scratch_test(the_scheme_is_of_second_order),
-        scratch_test(bad_problems_and_buffers_are_refused),
-        scratch_test(older_cards_fall_back),
+        scratch_test(snapshots_match_the_original_program), scratch_test(exact_modes_keep_their_shape_and_frequency),
+        scratch_test(the_default_dt_bounds_a_checkerboard), scratch_test(the_scheme_is_of_second_order),
+        scratch_test(bad_problems_and_buffers_are_refused), scratch_test(older_cards_fall_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

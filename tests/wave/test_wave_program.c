@@ -137,6 +137,19 @@ static void a_long_run_stays_bounded_and_symmetric(void **state) {
     assert_report(run.out);
 }
 
+/* On both sides of the size from which the default is the limit itself. */
+static void the_default_dt_keeps_small_grids_bounded(void **state) {
+    (void)state;
+    const size_t grids[][2] = {{2, 2}, {3, 2}, {4, 4}, {8, 8}, {5, 9}, {2, 62}, {60, 4}};
+    for (size_t i = 0; i < KLAB_LENGTH(grids); i++) {
+        const size_t cells = grids[i][0] * grids[i][1];
+        run_wave(0, "--rows", test_format("%zu", grids[i][0]), "--cols", test_format("%zu", grids[i][1]), "--steps",
+                 "2e5", "--snapshot-every", "9999", "--overwrite");
+        for (size_t number = 0; number <= 20; number++)
+            assert_all_near(read_snapshot("data", number, cells), test_memory(cells * sizeof(double)), cells, 2.6);
+    }
+}
+
 static void a_grid_beyond_memory_is_refused(void **state) {
     (void)state;
     assert_contains(run_wave(2, "--rows", "2e9", "--cols", "2e9").err, "does not fit: it needs at least 1.28e+11 GB");
@@ -152,6 +165,7 @@ int main(int argc, char **argv) {
         scratch_test(no_steps_save_the_pulse),
         scratch_test(a_shorter_dt_follows_the_reference),
         scratch_test(a_long_run_stays_bounded_and_symmetric),
+        scratch_test(the_default_dt_keeps_small_grids_bounded),
         scratch_test(a_grid_beyond_memory_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
