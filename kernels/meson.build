@@ -16,6 +16,7 @@ kernel_sources = files(
   'elastic/elastic.c',
   'elastic/problem.c',
   'elastic/reference.c',
+  'gfc/checksum.c',
   'gfc/cpu_compress.c',
   'gfc/cpu_decompress.c',
   'gfc/gfc.c',
@@ -70,12 +71,16 @@ if zfp_dep.found()
 endif
 summary('libzfp', zfp_dep.found() ? 'found' : 'not found (libzfp-dev): ZFP and klab-lorenz96 are not built')
 
+xxhash_dep = dependency('libxxhash', version: '>=0.8.0')
+xxhash_dispatches = cc.has_function('XXH3_64bits_dispatch', prefix: '#include <xxh_x86dispatch.h>', dependencies: xxhash_dep)
+
 kernels_lib = static_library(
   'klab-kernels',
   kernel_sources,
   include_directories: own_include,
+  c_args: xxhash_dispatches ? ['-DKLAB_XXHASH_DISPATCHES'] : [],
   cuda_args: header_stamp['kernels'],
-  dependencies: [device_dep, openmp_dep, zfp_dep],
+  dependencies: [device_dep, openmp_dep, zfp_dep, xxhash_dep],
   install: standalone,
   kwargs: library_settings,
 )

@@ -47,7 +47,7 @@ if with_kernels
   pkgconfig.generate(
     name: 'klab-kernels',
     description: 'Tuned CUDA and CPU kernels of scientific programs',
-    libraries: ['-L${libdir}', '-lklab-kernels', zfp_dep.found() ? [zfp_dep] : [], runtimes],
+    libraries: ['-L${libdir}', '-lklab-kernels', xxhash_dep, zfp_dep.found() ? [zfp_dep] : [], runtimes],
     variables: {'cuda': have_cuda.to_string(), 'zfp': zfp_dep.found().to_string()},
   )
 endif

@@ -80,9 +80,13 @@ klab_status gfc_compress(gfc_job *job) {
     if (!job->frame)
         return KLAB_OUT_OF_MEMORY;
     job->stream_bytes = frame_bytes;
+    job->has_trailer = !job->options->has_original_form;
     KLAB_TRY(klab_gfc_header_write(&job->whole, job->frame));
     KLAB_TRY(klab_sink_leave_gap(job->sink, frame_bytes));
     KLAB_TRY(gfc_pipeline_run(job, &STAGES));
     KLAB_TRY(require_end(job));
+    uint8_t trailer[KLAB_GFC_TRAILER_BYTES];
+    klab_gfc_trailer_write(job->checksum, trailer);
+    KLAB_TRY(klab_sink_write(job->sink, trailer, job->has_trailer ? sizeof trailer : 0));
     return klab_sink_fill_gap(job->sink, job->frame, frame_bytes);
 }

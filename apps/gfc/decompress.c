@@ -12,8 +12,9 @@ static klab_status cut_short(const gfc_job *job) {
 }
 
 static klab_status goes_on(const gfc_job *job) {
-    return KLAB_FAIL(KLAB_INVALID, "%s goes on after the end of its stream, at byte %" PRIu64, job->source->name,
-                     job->stream_bytes);
+    return KLAB_FAIL(KLAB_INVALID,
+                     "%s goes on after the end of its stream, at byte %" PRIu64 ", with what is no whole checksum",
+                     job->source->name, job->stream_bytes);
 }
 
 /* Puts the part's own stream together: the whole's header, the part's sizes, and its chunks. */
@@ -76,7 +77,7 @@ static klab_status read_frame(gfc_job *job) {
 }
 
 /* A file's length is checked at once. A pipe must deliver its first chunk, since a lane's buffers grow with that. */
-static klab_status check_length(const gfc_job *job) {
+static klab_status check_length(gfc_job *job) {
     const klab_gfc_problem needed = job->source->has_size ? job->whole : gfc_job_part(job, 0, 1);
     uint64_t length = 0;
     size_t available = 0;
@@ -85,7 +86,18 @@ static klab_status check_length(const gfc_job *job) {
     KLAB_TRY(klab_source_measure(job->source, chunk_bytes, &available));
     if (available < chunk_bytes)
         return cut_short(job);
-    return job->source->has_size && available > chunk_bytes ? goes_on(job) : klab_ok();
+    job->has_trailer = !job->source->has_size || available == chunk_bytes + KLAB_GFC_TRAILER_BYTES;
+    return available > chunk_bytes && !job->has_trailer ? goes_on(job) : klab_ok();
+}
+
+static klab_status check_end(gfc_job *job) {
+    uint8_t rest[KLAB_GFC_TRAILER_BYTES + 1];
+    size_t got = 0;
+    KLAB_TRY(klab_source_read(job->source, rest, sizeof rest, &got));
+    job->has_trailer = job->has_trailer && got == KLAB_GFC_TRAILER_BYTES;
+    if (job->has_trailer)
+        return klab_gfc_trailer_check(job->checksum, rest);
+    return got == 0 ? klab_ok() : goes_on(job);
 }
 
 klab_status gfc_decompress(gfc_job *job) {
@@ -94,8 +106,5 @@ klab_status gfc_decompress(gfc_job *job) {
     KLAB_TRY(check_length(job));
     KLAB_TRY(gfc_check_old_values(job));
     KLAB_TRY(gfc_pipeline_run(job, &STAGES));
-    char extra = 0;
-    size_t got = 0;
-    KLAB_TRY(klab_source_read(job->source, &extra, 1, &got));
-    return got == 0 ? klab_ok() : goes_on(job);
+    return check_end(job);
 }

@@ -15,7 +15,8 @@ static bool is_stream(klab_old_file old, const void *context) {
     uint64_t length = 0;
     return got > 0 && !klab_failed(klab_gfc_header_read(frame, (size_t)got, &problem)) &&
            klab_gfc_frame_bytes(&problem) <= (size_t)got &&
-           !klab_failed(klab_gfc_sizes_read(&problem, frame + KLAB_GFC_HEADER_BYTES, &length)) && length == old.bytes;
+           !klab_failed(klab_gfc_sizes_read(&problem, frame + KLAB_GFC_HEADER_BYTES, &length)) &&
+           (old.bytes == length || old.bytes == length + KLAB_GFC_TRAILER_BYTES);
 }
 
 static bool has_size_of_values(klab_old_file old, const void *whole) {

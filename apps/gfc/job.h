@@ -14,7 +14,9 @@ typedef struct gfc_job {
     /* Filled in on the way. */
     klab_gfc_problem whole; /* Settled. */
     uint8_t *frame;         /* The whole's header and size table. The caller frees it. */
-    uint64_t stream_bytes;
+    uint64_t stream_bytes;  /* Without the trailer. */
+    bool has_trailer;       /* In a pipe that is being read: it may have one. */
+    uint64_t checksum;      /* Of the batches so far. */
     klab_backend backend;
     klab_source
         old_values; /* Open if the values must equal those of the file that they replace. The caller closes it. */

@@ -27,9 +27,11 @@ static klab_status open_files(const gfc_job *job) {
 
 static void report(const gfc_job *job) {
     const klab_gfc_problem *whole = &job->whole;
-    fprintf(stderr, "%zu values, %d x %d chunks, dim %d, %" PRIu64 " stream bytes, ratio %.4f, on %s\n", whole->n,
-            whole->blocks, whole->warps, whole->dim, job->stream_bytes,
-            (double)(whole->n * sizeof(double)) / (double)job->stream_bytes, klab_backend_name(job->backend));
+    const uint64_t bytes = job->stream_bytes + (job->has_trailer ? KLAB_GFC_TRAILER_BYTES : 0);
+    fprintf(stderr, "%zu values, %d x %d chunks, dim %d, %" PRIu64 " stream bytes, ratio %.4f, %s checksum, on %s\n",
+            whole->n, whole->blocks, whole->warps, whole->dim, bytes,
+            (double)(whole->n * sizeof(double)) / (double)bytes, job->has_trailer ? "with a" : "no",
+            klab_backend_name(job->backend));
 }
 
 static klab_status run_job(gfc_job *job) {

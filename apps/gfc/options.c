@@ -6,8 +6,8 @@ enum { COMPRESS, DECOMPRESS, OUTPUT, DIM, CHUNKS, BATCH, VERBOSE };
 enum { MAX_OPERANDS = 3, MAX_BATCH_BYTES = 1 << 30 };
 
 static const klab_flag FLAGS[] = {
-    {"--compress", COMPRESS, NULL, "raw little-endian doubles in, a GFC stream out", 'c'},
-    {"--decompress", DECOMPRESS, NULL, "the reverse", 'd'},
+    {"--compress", COMPRESS, NULL, "raw little-endian doubles in, a GFC stream with a checksum out", 'c'},
+    {"--decompress", DECOMPRESS, NULL, "the reverse; a checksum is verified if there is one", 'd'},
     {"--output", OUTPUT, "OUT", "write this file, whole or not at all (default: standard output)", 'o'},
     KLAB_OVERWRITE_FLAG,
     {"--dim", DIM, "D", "with -c: the data is D interleaved fields, 1 to 32 (default: 1)", 0},
@@ -64,7 +64,7 @@ static klab_status take_flag(void *context, int id, const char *value) {
 /* BLOCKS WARPS [DIM] */
 static klab_status take_original_form(const parser *state) {
     klab_gfc_problem *problem = &state->options->problem;
-    state->options->compresses = true;
+    state->options->compresses = state->options->has_original_form = true;
     if (state->operand_count < 2)
         return KLAB_FAIL(KLAB_INVALID, "give -c or -d with a file, or both BLOCKS and WARPS");
     KLAB_TRY(parse_int("BLOCKS", state->operands[0], KLAB_GFC_MAX_BLOCKS, &problem->blocks));
@@ -106,7 +106,7 @@ void gfc_options_help(klab_text *help) {
                         "       klab-gfc BLOCKS WARPS [DIM] < raw > stream\n"
                         "       klab-gfc < stream > raw\n\n"
                         "The last two are the original's forms. BLOCKS and WARPS are 1 to 255, and their product is\n"
-                        "the number of chunks. IN is standard input by default.\n\n");
+                        "the number of chunks. That form writes no checksum. IN is standard input by default.\n\n");
     klab_flags_help(FLAGS, help);
     klab_text_add(help, "\nExit status: 0 done; 1 the GPU failed; 2 bad usage, input or output.\n");
 }

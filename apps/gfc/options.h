@@ -8,6 +8,7 @@
 
 typedef struct gfc_options {
     bool compresses, is_verbose;
+    bool has_original_form;     /* BLOCKS WARPS [DIM], which writes no checksum. */
     const char *input, *output; /* NULL for the standard ones. */
     klab_gfc_problem problem;   /* For compressing: all but `n`. */
     klab_app_options common;    /* The default back end goes by the size. */

@@ -71,8 +71,12 @@ static bool run_batch(pipeline *line, gfc_lane *lane, size_t batch) {
         end_turn(line, &line->next_read, status);
         status = line->stages->code(lane);
     }
+    uint64_t checksum = 0;
+    if (!klab_failed(status) && line->job->has_trailer)
+        status = klab_gfc_checksum(&lane->part, lane->stream.host, *gfc_host_word(lane->length), &checksum);
     if (!await_turn(line, &line->next_write, batch))
         return false;
+    line->job->checksum += checksum;
     end_turn(line, &line->next_write, klab_failed(status) ? status : line->stages->write(line->job, lane));
     return true;
 }
@@ -118,7 +122,7 @@ static klab_gfc_problem plan_batches(pipeline *line, klab_backend backend) {
     const size_t wanted = backend == KLAB_CPU ? klab_min(klab_max(threads, MIN_CPU_LANES), MAX_LANES) : GPU_LANES;
     const size_t affordable = ALL_LANES_BYTES / (2 * klab_gfc_bound(&first));
     line->lanes = klab_max(1, klab_min(klab_min(wanted, affordable), line->batches));
-    line->threads_per_lane = (int)klab_max(1, threads / line->lanes);
+    line->threads_per_lane = backend == KLAB_CPU ? (int)klab_max(1, threads / line->lanes) : 1;
     return first;
 }
 

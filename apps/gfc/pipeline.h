@@ -13,7 +13,8 @@
 #include "apps/gfc/job.h"
 #include "apps/gfc/lane.h"
 
-/* Each works on `lane->part`. `read` and `write` are called in the stream's order, one call of each at a time. */
+/* Each works on `lane->part`. `read` and `write` are called in the stream's order, one call of each at a time.
+ * Where the job has a trailer, the lane's stream is hashed after `code`, into `job->checksum`. */
 typedef struct gfc_stages {
     klab_status (*read)(const gfc_job *job, const gfc_lane *lane);
     klab_status (*code)(const gfc_lane *lane);

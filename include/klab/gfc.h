@@ -1,6 +1,7 @@
 /* GFC: lossless compression of doubles, in the stream format of M. A. O'Neil and M. Burtscher (GPGPU-4, 2011).
  *
- * A stream is 7 header bytes, a 4-byte size for each chunk, and the chunks. docs/gfc.md has the whole format. */
+ * A stream is 7 header bytes, a 4-byte size for each chunk, and the chunks. A trailer with a checksum may follow it.
+ * docs/gfc.md has the whole format. */
 #ifndef KLAB_GFC_H
 #define KLAB_GFC_H
 
@@ -13,6 +14,7 @@ extern "C" {
 enum {
     KLAB_GFC_HEADER_BYTES = 7,
     KLAB_GFC_SIZE_BYTES = 4, /* An entry of the size table. */
+    KLAB_GFC_TRAILER_BYTES = 16,
     KLAB_GFC_MAX_BLOCKS = 255,
     KLAB_GFC_MAX_WARPS = 255,
     KLAB_GFC_MAX_DIM = 32,
@@ -41,11 +43,12 @@ enum {
     KLAB_GFC_DECOMPRESS_VERDICT
 };
 
-/* A verdict is one of these two, or else 1 + the index within the part of the first chunk whose groups do not end
+/* A verdict is one of these three, or else 1 + the index within the part of the first chunk whose groups do not end
  * exactly at its size. The frame is bad if the length cannot hold the header and the size table, if the header is not
  * the problem's, or if header, table and sizes (read as unsigned) do not add up to the length. */
 #define KLAB_GFC_GOOD UINT64_C(0)
 #define KLAB_GFC_BAD_FRAME UINT64_MAX
+#define KLAB_GFC_BAD_CHECKSUM (UINT64_MAX - 1)
 
 /* ---- Compressing and decompressing ----
  *
@@ -68,7 +71,9 @@ KLAB_API klab_status klab_gfc_decompress_open(klab_gfc_decompressor **decompress
                                               const klab_options *options);
 
 /* Enqueues the work. Whatever `stream` holds, nothing beyond `*length` bytes is read, and `*verdict` is written.
- * Damage is no failure of this call: ask klab_gfc_verdict_status. It leaves `values` unspecified. */
+ * Damage is no failure of this call: ask klab_gfc_verdict_status. It leaves `values` unspecified.
+ * On the CPU `*length` may count a trailer, whose checksum is then verified. For the GPU, klab_gfc_verify does that
+ * before the upload. */
 KLAB_API klab_status klab_gfc_decompress_run(klab_gfc_decompressor *decompressor, const void *stream,
                                              const uint64_t *length, double *values, uint64_t *verdict,
                                              klab_stream queue);
@@ -99,6 +104,20 @@ KLAB_API klab_status klab_gfc_header_read(const void *stream, size_t count, klab
 /* The length that the part's stream must have, from the part's entries of the size table. Refuses a size that the
  * chunk's values cannot have, so a stream of that length decodes to at most 16 times as many bytes. */
 KLAB_API klab_status klab_gfc_sizes_read(const klab_gfc_problem *problem, const void *sizes, uint64_t *length);
+
+/* ---- The checksum, on the host ---- */
+
+/* Checks `count` bytes that should be a whole stream: its header, sizes and length, and its checksum if it has a
+ * trailer. `*length` leaves the trailer out. Such a stream decodes to at most 16 times as many bytes. */
+KLAB_API klab_status klab_gfc_verify(const void *stream, uint64_t count, uint64_t *length);
+
+/* Of the part's stream, without a trailer. The whole's checksum is the sum of its parts', wrapping. */
+KLAB_API klab_status klab_gfc_checksum(const klab_gfc_problem *problem, const void *stream, uint64_t length,
+                                       uint64_t *checksum);
+
+/* `trailer` is the KLAB_GFC_TRAILER_BYTES after the stream, which klab_gfc_bound does not count. */
+KLAB_API void klab_gfc_trailer_write(uint64_t checksum, void *trailer);
+KLAB_API klab_status klab_gfc_trailer_check(uint64_t checksum, const void *trailer);
 
 /* ---- For benchmarks and tests ---- */
 

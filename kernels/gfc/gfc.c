@@ -66,6 +66,17 @@ klab_status klab_gfc_decompress_open(klab_gfc_decompressor **decompressor, const
     return status;
 }
 
+/* On the CPU, where a run ends before it returns. The variants know only the original's format. */
+static klab_status check_and_decompress(klab_handle *handle, const void *stream, uint64_t length, double *values,
+                                        uint64_t *verdict, klab_stream queue) {
+    if (klab_failed(gfc_check_trailer(klab_handle_problem(handle), stream, length))) {
+        *verdict = KLAB_GFC_BAD_CHECKSUM;
+        return klab_ok();
+    }
+    const void *const buffers[] = {stream, &length, values, verdict};
+    return klab_handle_run(handle, buffers, KLAB_LENGTH(buffers), queue);
+}
+
 klab_status klab_gfc_decompress_run(klab_gfc_decompressor *decompressor, const void *stream, const uint64_t *length,
                                     double *values, uint64_t *verdict, klab_stream queue) {
     KLAB_RANGE(__func__);
@@ -73,6 +84,9 @@ klab_status klab_gfc_decompress_run(klab_gfc_decompressor *decompressor, const v
     const void *const checked[] = {stream, length, verdict, values};
     const void *const buffers[] = {stream, length, values, verdict};
     KLAB_TRY(require_buffers(handle, checked, KLAB_LENGTH(checked)));
+    if (handle && klab_handle_call(handle)->device->backend == KLAB_CPU &&
+        gfc_has_trailer(klab_handle_problem(handle), stream, *length))
+        return check_and_decompress(handle, stream, *length - KLAB_GFC_TRAILER_BYTES, values, verdict, queue);
     return klab_handle_run(handle, buffers, KLAB_LENGTH(buffers), queue);
 }
 

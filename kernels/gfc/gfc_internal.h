@@ -117,6 +117,14 @@ KLAB_INLINE void gfc_size_store(uint8_t *sizes, size_t chunk, uint32_t size) {
 /* Whether a stream in host memory escapes KLAB_GFC_BAD_FRAME. */
 bool gfc_frame_is_good(gfc_geometry geometry, const uint8_t *stream, uint64_t length);
 
+/* Whether `count` bytes of host memory are a stream with a good frame, and then a trailer. */
+bool gfc_has_trailer(const klab_gfc_problem *problem, const uint8_t *stream, uint64_t count);
+
+/* Of the trailer that follows a stream of `length` bytes. */
+klab_status gfc_check_trailer(const klab_gfc_problem *problem, const uint8_t *stream, uint64_t length);
+
+#define GFC_CHECKSUM_MISMATCH KLAB_FAIL(KLAB_INVALID, "the stream is damaged: its checksum does not match")
+
 extern const klab_variant gfc_compress_cpu_baseline, gfc_compress_cpu_words;
 extern const klab_variant gfc_decompress_cpu_baseline, gfc_decompress_cpu_words;
 extern const klab_variant gfc_compress_cuda_baseline, gfc_compress_cuda_tiles, gfc_compress_cuda_single;

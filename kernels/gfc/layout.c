@@ -186,7 +186,10 @@ klab_status klab_gfc_verdict_status(const klab_gfc_problem *problem, uint64_t ve
         return klab_ok();
     if (verdict == KLAB_GFC_BAD_FRAME)
         return KLAB_FAIL(KLAB_INVALID, "the stream is damaged: its header, chunk sizes and length do not agree with "
-                                       "each other or with the problem");
+                                       "each other or with the problem; or, on the GPU, its length counts a trailer, "
+                                       "which klab_gfc_verify takes off");
+    if (verdict == KLAB_GFC_BAD_CHECKSUM)
+        return GFC_CHECKSUM_MISMATCH;
     return KLAB_FAIL(KLAB_INVALID,
                      "the stream is damaged: the values of chunk %" PRIu64 " do not end where its size says",
                      settled.first_chunk + verdict - 1);

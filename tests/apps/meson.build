@@ -1,5 +1,6 @@
 tests += {
   'apps/gfc_program': both,
+  'apps/gfc_checksum': both,
   'apps/elastic_program': both,
   'apps/elastic_slabs': both,
   'apps/reruns': [],

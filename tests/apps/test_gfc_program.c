@@ -19,12 +19,13 @@ static span output_of(finished program) {
     return (span){(const uint8_t *)program.out, program.out_bytes};
 }
 
-/* Writes "raw" and the reference's "stream" for it. */
+/* Writes "raw", the reference's "stream" for it, and that with its checksum as "summed". */
 static span write_sample(klab_gfc_problem problem) {
     const span raw = seeded_values(problem.n, problem.n);
     const span stream = reference_stream(&problem, raw);
     write_file("raw", raw.bytes, raw.count);
     write_file("stream", stream.bytes, stream.count);
+    write_file("summed", with_trailer(stream).bytes, stream.count + KLAB_GFC_TRAILER_BYTES);
     return stream;
 }
 
@@ -45,9 +46,9 @@ static void files_round_trip_with_picked_chunks(void **state) {
     (void)state;
     write_sample(problem_of(3000017, 0, 0, 0));
     assert_contains(shell(0, "gfc -c raw -o packed -v").err, "3000017 values, 11 x 32 chunks");
-    shell(0, "cmp packed stream; gfc -d packed -o back; cmp back raw");
-    shell(0, "cat raw | gfc -c | tee piped | gfc -d - -o - | cmp - raw; cmp piped stream");
-    assert_folder("back packed piped raw stream");
+    shell(0, "cmp packed summed; gfc -d packed -o back; cmp back raw");
+    shell(0, "cat raw | gfc -c | tee piped | gfc -d - -o - | cmp - raw; cmp piped summed");
+    assert_folder("back packed piped raw stream summed");
 }
 
 static void the_default_backend_works_with_no_flag(void **state) {
@@ -66,20 +67,21 @@ static void batches_and_threads_do_not_change_the_bytes(void **state) {
               "OMP_NUM_THREADS=%s 3 7 5 < raw > packed; cmp packed stream; cat stream | OMP_NUM_THREADS=%s | cmp - raw",
               SETTINGS[i], SETTINGS[i]);
     write_sample(problem_of(1001, 255, 255, 3)); /* Most batches are empty. */
-    shell(0, "gfc -c raw --chunks 65025 --dim 3 --batch 2^20 | cmp - stream; gfc -d stream --batch 2^20 | cmp - raw");
+    shell(0, "gfc -c raw --chunks 65025 --dim 3 --batch 2^20 | cmp - summed; gfc -d summed --batch 2^20 | cmp - raw");
 }
 
 static void empty_input_round_trips(void **state) {
     (void)state;
     shell(0, ": > raw; gfc -c raw -o packed; gfc -d packed -o back; cmp back raw");
-    require_same(span_of_file("packed"), span_of_file(in_source("tests/golden/gfc/empty.1-1.gfc")), "empty input");
+    require_same(span_of_file("packed"), with_trailer(span_of_file(in_source("tests/golden/gfc/empty.1-1.gfc"))),
+                 "empty input");
     assert_contains(shell(2, "gfc -d raw").err, "not a GFC stream");
 }
 
 static void standard_files_are_used_from_where_they_stand(void **state) {
     (void)state;
     write_sample(problem_of(1001, 0, 0, 0));
-    shell(0, "{ echo head; cat stream; echo tail; } > want; { echo head; gfc -c raw; echo tail; } > got; cmp got want");
+    shell(0, "{ echo head; cat summed; echo tail; } > want; { echo head; gfc -c raw; echo tail; } > got; cmp got want");
     shell(0, "echo head > got; gfc -c raw -o /dev/stdout >> got; echo tail >> got; cmp got want");
     shell(0, "{ echo head; cat stream; } > got; { read -r line; gfc; } < got | cmp - raw");
 }
@@ -88,7 +90,7 @@ static void a_replaced_output_keeps_its_mode_and_links(void **state) {
     (void)state;
     write_sample(problem_of(1001, 0, 0, 0));
     shell(0, "echo old > out; chmod 640 out; ln -s out link; gfc -c raw -o link --overwrite; test -L link");
-    shell(0, "cmp out stream");
+    shell(0, "cmp out summed");
     assert_string_equal(shell(0, "stat -c %%a out").out, "640\n");
 }
 
@@ -98,7 +100,7 @@ static void check_refused(const char *flags, const char *words) {
     assert_contains(shell(2, "echo old > old; cat bad | gfc %s -o old --overwrite", flags).err, words);
     assert_int_equal(shell(2, "cat bad | gfc %s", flags).out_bytes, 0);
     assert_string_equal(read_file("old", NULL), "old\n");
-    assert_folder("bad old raw stream");
+    assert_folder("bad old raw stream summed");
 }
 
 static void damaged_streams_leave_no_output(void **state) {
@@ -126,6 +128,26 @@ static void damaged_streams_leave_no_output(void **state) {
     check_refused(flags, "chunk 9 do not end");
 }
 
+/* The last byte of the stream is a residual's, which nothing but the checksum covers. */
+static void a_flipped_bit_leaves_no_output(void **state) {
+    (void)state;
+    const span stream = with_trailer(write_sample(problem_of(50000, 2, 5, 1)));
+    uint8_t *bytes = (uint8_t *)stream.bytes;
+    const size_t from_end[] = {1, KLAB_GFC_TRAILER_BYTES, KLAB_GFC_TRAILER_BYTES + 1};
+    for (size_t i = 0; i < KLAB_LENGTH(from_end); i++) {
+        bytes[stream.count - from_end[i]] ^= 1;
+        write_file("bad", bytes, stream.count);
+        check_refused("-d --batch 1", i == 1 ? "are no checksum" : "checksum does not match");
+        bytes[stream.count - from_end[i]] ^= 1;
+    }
+    write_file("bad", bytes, stream.count - 1);
+    check_refused("-d", "no whole checksum");
+    shell(0, "{ cat summed; echo; } > bad");
+    check_refused("-d", "no whole checksum");
+    assert_contains(shell(0, "cat summed | gfc -v | cmp - raw").err, "with a checksum");
+    assert_contains(shell(0, "cat stream | gfc -v | cmp - raw").err, "no checksum");
+}
+
 /* Eleven bytes that promise 2 GB of values. Asking for the GPU is an error if the program gets as far as a back end. */
 static void a_header_alone_allocates_nothing(void **state) {
     (void)state;
@@ -143,7 +165,7 @@ static void bad_raw_input_leaves_no_output(void **state) {
     assert_contains(shell(2, "truncate -s 4G bad; gfc 1 2 < bad").err, "need 3 chunks");
     assert_contains(shell(2, "gfc -c missing -o new").err, "cannot read missing");
     assert_contains(shell(2, "gfc -c . -o new").err, "cannot read .");
-    assert_folder("bad old raw stream");
+    assert_folder("bad old raw stream summed");
 }
 
 static void the_input_is_never_the_output(void **state) {
@@ -164,7 +186,7 @@ static void failed_writes_leave_no_output(void **state) {
     assert_contains(shell(2, "gfc -c raw > /dev/full").err, "No space left");
     assert_contains(shell(2, "gfc -c raw -o missing/new").err, "cannot write missing/new");
     assert_string_equal(read_file("old", NULL), "old\n");
-    assert_folder("old raw stream");
+    assert_folder("old raw stream summed");
 }
 
 /* The stream lacks its last byte, so the program waits for it with most of the output written. */
@@ -188,7 +210,7 @@ static void a_signal_leaves_no_output(void **state) {
     interrupt(stream, "-o new", SIGTERM);
     interrupt(stream, ">> old", SIGHUP);
     assert_string_equal(read_file("old", NULL), "old\n");
-    assert_folder("fifo old raw stream");
+    assert_folder("fifo old raw stream summed");
 }
 
 static void a_terminal_gets_no_binary_data(void **state) {
@@ -238,6 +260,7 @@ int main(int argc, char **argv) {
         scratch_test(standard_files_are_used_from_where_they_stand),
         scratch_test(a_replaced_output_keeps_its_mode_and_links),
         scratch_test(damaged_streams_leave_no_output),
+        scratch_test(a_flipped_bit_leaves_no_output),
         scratch_test(a_header_alone_allocates_nothing),
         scratch_test(bad_raw_input_leaves_no_output),
         scratch_test(the_input_is_never_the_output),

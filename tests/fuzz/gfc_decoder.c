@@ -84,6 +84,9 @@ static void check_with_mended_sizes(const klab_gfc_problem *problem, const uint8
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     klab_gfc_problem problem = {.size = sizeof problem};
+    uint64_t length = 0;
+    if (!klab_failed(klab_gfc_verify(data, size, &length)))
+        expect(length == size || length + KLAB_GFC_TRAILER_BYTES == size);
     if (klab_failed(klab_gfc_header_read(data, size, &problem)) || problem.n > MAX_VALUES)
         return 0;
     check_decoders(&problem, data, size);

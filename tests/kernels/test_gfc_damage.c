@@ -149,7 +149,7 @@ static void damage(victim *stream, dice *rolls) {
     }
 }
 
-/* The format has no checksum, so a changed residual is still a good stream. */
+/* Without a trailer, a changed residual is still a good stream. */
 static void seeded_damage_gets_one_verdict(void **state) {
     (void)state;
     size_t good = 0;

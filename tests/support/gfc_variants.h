@@ -121,6 +121,17 @@ static inline span reference_stream(const klab_gfc_problem *problem, span raw) {
     return (span){stream, length};
 }
 
+/* A copy of a whole stream, with its checksum. */
+static inline span with_trailer(span stream) {
+    klab_gfc_problem problem = {.size = sizeof problem};
+    uint64_t checksum = 0;
+    assert_ok(klab_gfc_header_read(stream.bytes, stream.count, &problem));
+    assert_ok(klab_gfc_checksum(&problem, stream.bytes, stream.count, &checksum));
+    uint8_t *bytes = memcpy(test_memory(stream.count + KLAB_GFC_TRAILER_BYTES), stream.bytes, stream.count);
+    klab_gfc_trailer_write(checksum, bytes + stream.count);
+    return (span){bytes, stream.count + KLAB_GFC_TRAILER_BYTES};
+}
+
 /* Frees what a long loop of checks has piled up. */
 static inline void renew_scratch(void) {
     require(leave_scratch(NULL) == 0 && enter_scratch(NULL) == 0, "cannot renew the scratch folder");
