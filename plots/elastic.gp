@@ -38,16 +38,34 @@ set format cb "%.3g"
 set tics out nomirror
 unset key
 
-# Row 0 is at the top, as in an image. Only a very long grid is drawn out of proportion.
-set xrange [0:lx]
-set yrange [ly:0]
-if (lx < 8 * ly && ly < 8 * lx) { set size ratio -1 }
+# Lengths are in a power of 1000 that the axis names, so that 0.0012 m is labelled 1.2.
+power_of(length) = 3 * floor(log10(length) / 3 + 1e-9)
+axis_name(name, length) = power_of(length) == 0 ? name : sprintf("%s / 1e%d", name, power_of(length))
+set xlabel axis_name("x", lx) offset 0, 0.5
+set ylabel axis_name("y", ly) offset 0.5, 0
+shown_x = lx / 10.0**power_of(lx)
+shown_y = ly / 10.0**power_of(ly)
 
-set multiplot layout 2, 3 margins 0.03, 0.93, 0.05, 0.95 spacing 0.095, 0.09
+# Row 0 is at the top, as in an image. Only a very long grid is drawn out of proportion.
+set xrange [0:shown_x]
+set yrange [shown_y:0]
+shape = lx < 8 * ly && ly < 8 * lx ? 1.0 * ly / lx : 1.0
+set size ratio shape
+
+# A short side has room for fewer labels. The step is the largest 1, 2 or 5 times a power of ten up to `most`.
+decade(most) = 10.0**floor(log10(most) + 1e-9)
+step(most) = decade(most) * (most >= 4.999 * decade(most) ? 5 : most >= 1.999 * decade(most) ? 2 : 1)
+set xtics step(shown_x / (shape > 3 ? 1 : 3 / (shape > 1 ? shape : 1)))
+set ytics step(shown_y / (shape < 1 / 3.0 ? 1 : 3 * (shape < 1 ? shape : 1)))
+
+set colorbox user origin graph 1 + 0.03 * (shape > 1 ? shape : 1), graph 0 size screen 0.012, graph 1
+
+set multiplot layout 2, 3 margins 0.045, 0.925, 0.07, 0.955 spacing 0.11, 0.115
 do for [field = 1:6] {
     set title word(names, field)
     set cbrange [Low[field]:High[field]]
-    plot pixels binary array=(width, height) format=record dx=lx / width dy=ly / height \
-        origin=(lx / width / 2, ly / height / 2) using (column(field)) with image
+    set cbtics step((High[field] - Low[field]) / (shape < 0.4 ? 2 : 3))
+    plot pixels binary array=(width, height) format=record dx=shown_x / width dy=shown_y / height \
+        origin=(shown_x / width / 2, shown_y / height / 2) using (column(field)) with image
 }
 unset multiplot

@@ -12,7 +12,7 @@
 #include "base/io/names.h"
 
 static const char KEYS[] = "niter eiter mesh_size output_step load_value load_type devices matrix K G dt dx dy "
-                           "phys_size dampx dampy rho0 coh corner_mask";
+                           "phys_size dampx dampy rho0 coh corner_mask pore threshold";
 
 /* What a number may be. */
 typedef struct rule {
@@ -82,6 +82,10 @@ static klab_status read_material(const json_t *root, elastic_config *config) {
     config->matrix = json_string_value(json_object_get(root, "matrix"));
     if (!config->matrix)
         return refuse("matrix", "a file's name", json_object_get(root, "matrix"));
+    KLAB_TRY(read_optional(root, "pore", ANY, &config->pore));
+    KLAB_TRY(read_optional(root, "threshold", ANY, &config->threshold));
+    if (!isnan(config->pore) && !isnan(config->threshold))
+        return KLAB_FAIL(KLAB_INVALID, "give \"pore\" or \"threshold\", not both");
     KLAB_TRY(read_modulus(root, "K", &config->k));
     KLAB_TRY(read_modulus(root, "G", &config->g));
     KLAB_TRY(read_number(root, "rho0", POSITIVE, &config->problem.rho0));
@@ -90,10 +94,10 @@ static klab_status read_material(const json_t *root, elastic_config *config) {
 
     const json_t *corner = json_object_get(root, "corner_mask");
     const char *name = json_is_string(corner) ? json_string_value(corner) : "";
-    if (strcmp(name, "any") == 0)
-        config->problem.corner_mask = KLAB_ELASTIC_CORNER_ANY;
-    else if (corner && strcmp(name, "original") != 0)
-        return refuse("corner_mask", "\"original\" or \"any\"", corner);
+    if (strcmp(name, "original") == 0)
+        config->problem.corner_mask = KLAB_ELASTIC_CORNER_ORIGINAL;
+    else if (corner && strcmp(name, "any") != 0)
+        return refuse("corner_mask", "\"any\" or \"original\"", corner);
     return klab_ok();
 }
 
@@ -111,8 +115,8 @@ static klab_status read_grid(const json_t *root, elastic_config *config) {
 static klab_status read_load(const json_t *root, elastic_config *config) {
     double value = 0;
     KLAB_TRY(read_number(root, "load_value", ANY, &value));
-    KLAB_TRY(read_list(root, "load_type", ANY, 3, config->strain));
-    for (size_t i = 0; i < 3; i++)
+    KLAB_TRY(read_list(root, "load_type", ANY, STRAINS, config->strain));
+    for (size_t i = 0; i < STRAINS; i++)
         config->strain[i] *= value;
     return klab_ok();
 }
@@ -151,10 +155,11 @@ static klab_status refuse_unknown_keys(json_t *root) {
     return klab_ok();
 }
 
-static klab_status parse(elastic_config *config, const klab_text *text) {
+static klab_status parse(elastic_config *config, const klab_text *text, bool has_unit_loads) {
+    const size_t mark = strncmp(klab_text_get(text), "\xef\xbb\xbf", 3) == 0 ? 3 : 0; /* As Windows saves UTF-8. */
     json_error_t error;
-    json_t *root =
-        json_loadb(klab_text_get(text), text->length, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    json_t *root = json_loadb(klab_text_get(text) + mark, text->length - mark,
+                              JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
     config->document = root;
     if (!root)
         return KLAB_FAIL(KLAB_INVALID, "line %d, column %d: %s", error.line, error.column, error.text);
@@ -163,16 +168,19 @@ static klab_status parse(elastic_config *config, const klab_text *text) {
     KLAB_TRY(refuse_unknown_keys(root));
     KLAB_TRY(read_material(root, config));
     KLAB_TRY(read_grid(root, config));
-    KLAB_TRY(read_load(root, config));
+    KLAB_TRY(has_unit_loads ? klab_ok() : read_load(root, config));
     KLAB_TRY(read_iteration(root, config));
+    if (has_unit_loads && config->eiter == 0)
+        return KLAB_FAIL(KLAB_INVALID,
+                         "--moduli needs each load to converge, so \"eiter\" must be positive, such as 1e-10");
     return read_devices(root, config);
 }
 
-klab_status elastic_config_read(elastic_config *config, const char *path) {
+klab_status elastic_config_read(elastic_config *config, const char *path, bool has_unit_loads) {
     *config = (elastic_config){.problem.size = sizeof config->problem};
     KLAB_LOCAL_TEXT(text);
     KLAB_TRY(klab_file_read(path, &text));
-    const klab_status status = parse(config, &text);
+    const klab_status status = parse(config, &text, has_unit_loads);
     return klab_failed(status) ? KLAB_FAIL(KLAB_INVALID, "%s: %s", path, status.message) : status;
 }
 

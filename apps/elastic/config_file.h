@@ -4,6 +4,9 @@
 
 #include <klab/elastic.h>
 
+/* The last is the engineering shear strain, dUx/dy + dUy/dx. */
+enum { XX, YY, XY, STRAINS };
+
 /* A file of float32, or where `path` is NULL one value for every cell. */
 typedef struct elastic_modulus {
     const char *key, *path;
@@ -13,19 +16,20 @@ typedef struct elastic_modulus {
 typedef struct elastic_config {
     struct json_t *document; /* Owns the paths. */
     const char *matrix;
+    double pore, threshold; /* The level that is pore, or the one that pores are below. NaN if left out. */
     elastic_modulus k, g;
     /* The whole grid. Until the set-up derives them, sizes that were left out are 0 and other numbers are NaN. */
     klab_elastic_problem problem;
     double length[2];
-    double strain[3]; /* xx, yy and xy. */
+    double strain[STRAINS];
     size_t niter, output_step;
     double eiter;
     int *devices;
     size_t device_count;
 } elastic_config;
 
-/* Free it even if this fails. */
-klab_status elastic_config_read(elastic_config *config, const char *path);
+/* With `has_unit_loads`, the config needs no load of its own. Free it even if this fails. */
+klab_status elastic_config_read(elastic_config *config, const char *path, bool has_unit_loads);
 void elastic_config_free(elastic_config *config);
 
 #endif

@@ -8,10 +8,19 @@
 const field_shape FIELD_SHAPES[FIELDS] = {{"P", 0, 0},       {"tauXX", 0, 0}, {"tauYY", 0, 0},
                                           {"tauXY", -1, -1}, {"Ux", 1, 0},    {"Uy", 0, 1}};
 
+const char *const STRAIN_NAMES[STRAINS] = {"xx", "yy", "xy"};
+
+/* Each unit load has a folder of its own. */
+static void start_path(const elastic_job *job, klab_text *path) {
+    klab_path_join(path, job->options.folder, "");
+    if (job->options.finds_moduli)
+        klab_text_add(path, "%s/", STRAIN_NAMES[job->unit_load]);
+}
+
 /* Up to the slab's number. */
 static void start_field_path(const elastic_job *job, int field, klab_text *path) {
-    klab_path_join(path, job->options.folder, FIELD_SHAPES[field].name);
-    klab_text_add(path, "_%zu_p", job->config.problem.nx);
+    start_path(job, path);
+    klab_text_add(path, "%s_%zu_p", FIELD_SHAPES[field].name, job->config.problem.nx);
 }
 
 klab_status elastic_field_path(const elastic_job *job, int field, size_t slab, klab_text *path) {
@@ -21,8 +30,8 @@ klab_status elastic_field_path(const elastic_job *job, int field, size_t slab, k
 }
 
 klab_status elastic_picture_path(const elastic_job *job, klab_text *path) {
-    klab_path_join(path, job->options.folder, "fields");
-    klab_text_add(path, "_%zu.png", job->config.problem.nx);
+    start_path(job, path);
+    klab_text_add(path, "fields_%zu.png", job->config.problem.nx);
     return klab_text_status(path);
 }
 
@@ -30,11 +39,12 @@ static bool has_whole_rows(klab_old_file old, const void *width) {
     return old.bytes % (*(const size_t *)width * sizeof(double)) == 0;
 }
 
-klab_status elastic_check_folder(elastic_job *job) {
-    KLAB_TRY(klab_make_folder(job->options.folder));
-    if (access(job->options.folder, W_OK) != 0)
-        return klab_file_error("write in", job->options.folder);
+static klab_status check_folder(elastic_job *job) {
     KLAB_LOCAL_TEXT(path);
+    start_path(job, &path);
+    KLAB_TRY(klab_make_folder(klab_text_get(&path)));
+    if (access(klab_text_get(&path), W_OK) != 0)
+        return klab_file_error("write in", klab_text_get(&path));
     klab_rerun *rerun = &job->rerun;
     rerun->overwrites = job->options.common.overwrites;
     for (int field = 0; field < FIELDS; field++) {
@@ -54,4 +64,11 @@ klab_status elastic_check_folder(elastic_job *job) {
     KLAB_TRY(elastic_picture_path(job, &path));
     return job->options.plots ? klab_rerun_renews(rerun, klab_text_get(&path), klab_is_own_picture, NULL)
                               : klab_rerun_drops(rerun, klab_text_get(&path));
+}
+
+klab_status elastic_check_folders(elastic_job *job) {
+    KLAB_TRY(klab_make_folder(job->options.folder));
+    for (job->unit_load = 0; job->unit_load < (job->options.finds_moduli ? STRAINS : 1); job->unit_load++)
+        KLAB_TRY(check_folder(job));
+    return klab_ok();
 }

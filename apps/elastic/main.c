@@ -1,10 +1,35 @@
 /* klab-elastic: relaxes a porous elastic solid to equilibrium, on one device, several, or several ranks. */
 #include <stdio.h>
+#include <string.h>
 
 #include "apps/elastic/job.h"
 #include "base/io/signals.h"
 
 static const klab_app APP = {"klab-elastic", elastic_options_help};
+
+enum { EXIT_NOT_CONVERGED = 3 };
+
+static klab_status solve_load(elastic_job *job) {
+    KLAB_TRY(team_agree(&job->team, elastic_start_load(job)));
+    KLAB_TRY(elastic_solve(job));
+    return elastic_write_results(job);
+}
+
+/* The model is linear, so a strain of 1 is as good as a small one. */
+static klab_status solve_unit_loads(elastic_job *job) {
+    double means[STRAINS][STRESSES];
+    for (job->unit_load = 0; job->unit_load < STRAINS; job->unit_load++) {
+        for (int i = 0; i < STRAINS; i++)
+            job->config.strain[i] = i == job->unit_load;
+        if (job->team.rank == 0)
+            printf("load       : %s\n", STRAIN_NAMES[job->unit_load]);
+        KLAB_TRY(solve_load(job));
+        if (elastic_has_missed(job))
+            return klab_ok();
+        memcpy(means[job->unit_load], job->means, sizeof job->means);
+    }
+    return team_agree(&job->team, job->team.rank == 0 ? elastic_print_stiffness(job, means) : klab_ok());
+}
 
 static klab_status run(elastic_job *job, int count, char *const *arguments) {
     static klab_sink sink = KLAB_SINK_CLOSED;
@@ -16,8 +41,7 @@ static klab_status run(elastic_job *job, int count, char *const *arguments) {
     if (klab_app_only_describes(&job->options.common))
         return job->team.rank == 0 ? klab_app_describe(APP, &job->options.common) : klab_ok();
     KLAB_TRY(elastic_set_up(job));
-    KLAB_TRY(elastic_solve(job));
-    return elastic_write_results(job);
+    return job->options.finds_moduli ? solve_unit_loads(job) : solve_load(job);
 }
 
 /* A failure is told once: by the first rank if all know of it, and otherwise by the rank that met it. */
@@ -35,6 +59,7 @@ int main(int argc, char **argv) {
     const int exit_status = report(&job.team, status);
     /* First, since messages may still be on their way into a failed run's memory. */
     team_finish(&job.team, exit_status);
+    const bool has_missed = exit_status == 0 && elastic_has_missed(&job);
     elastic_tear_down(&job);
-    return exit_status;
+    return has_missed ? EXIT_NOT_CONVERGED : exit_status;
 }

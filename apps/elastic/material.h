@@ -1,4 +1,4 @@
-/* Reading some rows of the material, and no others, into host memory. */
+/* Reading some rows of the material into host memory. Only the map is read whole, to learn its levels. */
 #ifndef KLAB_APPS_ELASTIC_MATERIAL_H
 #define KLAB_APPS_ELASTIC_MATERIAL_H
 

@@ -6,7 +6,8 @@
 
 typedef struct elastic_options {
     const char *config, *folder;
-    bool plots;
+    bool plots, finds_moduli;
+    bool writes_fields; /* With `finds_moduli`, only on request. */
     klab_app_options common;
 } elastic_options;
 

@@ -1,11 +1,8 @@
 /* What a finished run leaves: each slab's fields, the summary on standard output, and the picture. */
-#include <stdio.h>
-
 #include "apps/elastic/job.h"
 #include "apps/elastic/plot.h"
 #include "base/device/numbers.h"
 #include "base/device/range.h"
-#include "base/io/files.h"
 
 typedef struct results {
     double sums[FIELDS]; /* Over the owned rows. */
@@ -40,6 +37,8 @@ static klab_status write_field(const elastic_job *job, const elastic_slab *slab,
     if (out->plot.pixels)
         plot_sample(&out->plot, field, values, width, rows, owned);
 
+    if (!job->options.writes_fields)
+        return klab_ok();
     KLAB_LOCAL_TEXT(path);
     KLAB_TRY(elastic_field_path(job, field, slab->index, &path));
     return klab_sink_save(job->sink, klab_text_get(&path), values, bytes);
@@ -67,48 +66,20 @@ static klab_status write_slabs(const elastic_job *job, results *out) {
     return klab_ok();
 }
 
-/* The original's lines. Its bandwidth counts 128 bytes a node and iteration, far more than a fused pass moves. */
-static void print_timing(const elastic_job *job) {
+static void take_means(elastic_job *job, double *sums) {
     const klab_elastic_problem *whole = &job->config.problem;
-    const double bytes = 128 * (double)((whole->nx + 1) * (whole->ny + 1)) * (double)job->iterations;
-    printf("\niterations : %zu\ntime       : %e ms\nbandwidth  : %f GB/s\n\n", job->iterations, 1e3 * job->seconds,
-           bytes / job->seconds / 1e9);
-}
-
-/* A modulus is shown only if the load has the strain that measures it. */
-static void print_means(const elastic_job *job, const double *sums) {
-    const klab_elastic_problem *whole = &job->config.problem;
-    const double *strain = job->config.strain;
-    double mean[FIELD_TAU_XY + 1];
-    printf("porosity   : %f\n", job->porosity);
-    for (int field = 0; field <= FIELD_TAU_XY; field++) {
+    team_combine(&job->team, TEAM_SUM, sums, STRESSES);
+    for (int field = 0; field < STRESSES; field++) {
         const size_t fewer = field == FIELD_TAU_XY;
-        mean[field] = sums[field] / (double)((whole->nx - fewer) * (whole->ny - fewer));
-        printf("mean %-6s: %e\n", FIELD_SHAPES[field].name, mean[field]);
+        job->means[field] = sums[field] / (double)((whole->nx - fewer) * (whole->ny - fewer));
     }
-    if (strain[0] + strain[1] != 0)
-        printf("K eff      : %e\n", -mean[FIELD_P] / (strain[0] + strain[1]));
-    if (strain[0] != strain[1])
-        printf("G eff      : %e\n", (mean[FIELD_TAU_XX] - mean[FIELD_TAU_YY]) / (2 * (strain[0] - strain[1])));
-    if (strain[2] != 0)
-        printf("G eff (xy) : %e\n", mean[FIELD_TAU_XY] / strain[2]);
-}
-
-static klab_status summarise(const elastic_job *job, const double *sums) {
-    print_timing(job);
-    print_means(job, sums);
-    KLAB_TRY(klab_flush_output());
-    if (!job->has_converged)
-        fprintf(stderr, "klab-elastic: did not converge: after %zu iterations the error is %e, and eiter is %g\n",
-                job->iterations, job->error, job->config.eiter);
-    return klab_ok();
 }
 
 static klab_status write_all(elastic_job *job, results *out) {
     KLAB_TRY(team_agree(&job->team, klab_rerun_clear(&job->rerun)));
     KLAB_TRY(team_agree(&job->team, write_slabs(job, out)));
-    team_combine(&job->team, TEAM_SUM, out->sums, FIELDS);
-    KLAB_TRY(team_agree(&job->team, job->team.rank == 0 ? summarise(job, out->sums) : klab_ok()));
+    take_means(job, out->sums);
+    KLAB_TRY(team_agree(&job->team, job->team.rank == 0 ? elastic_print_summary(job) : klab_ok()));
     return job->options.plots ? team_agree(&job->team, plot_draw(&out->plot, job)) : klab_ok();
 }
 

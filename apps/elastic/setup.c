@@ -45,7 +45,7 @@ static klab_status open_device(klab_device *device, klab_backend backend, int in
 
 static klab_status read_and_lay_out(elastic_job *job) {
     elastic_config *config = &job->config;
-    KLAB_TRY(elastic_config_read(config, job->options.config));
+    KLAB_TRY(elastic_config_read(config, job->options.config, job->options.finds_moduli));
     KLAB_TRY(elastic_settle_size(config));
     KLAB_TRY(lay_out_slabs(job));
     for (size_t i = 0; i < job->slab_count; i++)
@@ -163,13 +163,13 @@ static klab_status start_slab(const elastic_job *job, const elastic_slab *slab) 
     double *next = values;
     for (size_t j = slab->held.begin; j < slab->held.end; j++)
         for (size_t i = 0; i <= whole->nx; i++)
-            *next++ = whole->dx * ((double)i - (double)whole->nx / 2) * strain[0] +
-                      whole->dy * ((double)j - (double)(whole->ny - 1) / 2) * strain[2];
+            *next++ = whole->dx * ((double)i - (double)whole->nx / 2) * strain[XX] +
+                      whole->dy * ((double)j - (double)(whole->ny - 1) / 2) * strain[XY];
     KLAB_TRY(upload_to_both(slab, slab->now.ux, slab->other.ux, values, x_faces));
     next = values;
     for (size_t j = slab->held.begin; j <= slab->held.end; j++)
         for (size_t i = 0; i < whole->nx; i++)
-            *next++ = whole->dy * ((double)j - (double)whole->ny / 2) * strain[1];
+            *next++ = whole->dy * ((double)j - (double)whole->ny / 2) * strain[YY];
     KLAB_TRY(upload_to_both(slab, slab->now.uy, slab->other.uy, values, y_faces));
 
     memset(values, 0, klab_max(x_faces, y_faces) * sizeof *values);
@@ -181,12 +181,12 @@ static klab_status start_slab(const elastic_job *job, const elastic_slab *slab) 
 static klab_status check_outputs(elastic_job *job) {
     if (job->options.plots && job->team.rank == 0)
         KLAB_TRY(klab_gnuplot_check(NULL));
-    return elastic_check_folder(job);
+    return job->options.writes_fields ? elastic_check_folders(job) : klab_ok();
 }
 
-static klab_status start(elastic_job *job, double stiffest) {
-    KLAB_TRY(derive_numbers(&job->config, stiffest));
-    KLAB_TRY(check_outputs(job));
+klab_status elastic_start_load(elastic_job *job) {
+    job->iterations = 0;
+    job->has_converged = false;
     for (size_t i = 0; i < job->slab_count; i++)
         KLAB_TRY(start_slab(job, &job->slabs[i]));
     return klab_ok();
@@ -211,7 +211,8 @@ klab_status elastic_set_up(elastic_job *job) {
     team_combine(team, TEAM_MAX, &found.stiffest, 1);
     team_combine(team, TEAM_SUM, &found.pores, 1);
     job->porosity = found.pores / (double)(job->config.problem.nx * job->config.problem.ny);
-    KLAB_TRY(team_agree(team, start(job, found.stiffest)));
+    KLAB_TRY(team_agree(team, derive_numbers(&job->config, found.stiffest)));
+    KLAB_TRY(team_agree(team, check_outputs(job)));
     if (elastic_is_talkative(job))
         describe(job);
     return klab_ok();

@@ -15,8 +15,8 @@ extern "C" {
 
 /* Which of the four cells round a corner must be pore for its shear stress to be zero. */
 typedef enum klab_elastic_corner_mask {
-    KLAB_ELASTIC_CORNER_ORIGINAL = 0, /* Cell [i + 1, j + 1] alone, which is lopsided. */
-    KLAB_ELASTIC_CORNER_ANY
+    KLAB_ELASTIC_CORNER_ANY = 0, /* The default. */
+    KLAB_ELASTIC_CORNER_ORIGINAL /* Cell [i + 1, j + 1] alone, which is lopsided, and too stiff in shear. */
 } klab_elastic_corner_mask;
 
 enum { KLAB_ELASTIC_MAX_RANGE_STEPS = 4 };

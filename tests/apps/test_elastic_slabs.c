@@ -93,6 +93,18 @@ static void ranks_reproduce_the_original(void **state) {
     assert_same_fields("out", golden, 48, 1, 1e-10);
 }
 
+static void ranks_find_the_same_moduli(void **state) {
+    (void)state;
+    require_mpi();
+    use_sample("mixed.json", "crack.pgm");
+    const char *whole = strstr(solve(0, "whole", "--moduli").out, "stiffness");
+    assert_non_null(whole);
+    assert_contains(solve_on_ranks(0, 2, "cut", "--moduli").out, whole);
+    configure("'niter': 20");
+    assert_contains(solve_on_ranks(3, 2, "missed").err, "did not converge");
+    assert_int_equal(read_field("missed", "P", 16, 1).count, 16 * 9);
+}
+
 static void ranks_draw_the_whole_picture(void **state) {
     (void)state;
     require_mpi();
@@ -137,6 +149,7 @@ int main(int argc, char **argv) {
         scratch_test(slabs_in_one_process_equal_the_whole), scratch_test(ranks_equal_the_whole),
         scratch_test(ranks_reproduce_the_original),         scratch_test(ranks_draw_the_whole_picture),
         scratch_test(a_failing_rank_ends_the_job),          scratch_test(a_killed_rank_ends_the_job),
+        scratch_test(ranks_find_the_same_moduli),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

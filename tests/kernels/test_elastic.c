@@ -152,6 +152,26 @@ static void peaks_keep_to_their_range_and_keep_nan(void **state) {
     }
 }
 
+/* Only a pore in the first of a corner's four cells tells the two rules apart. */
+static void by_default_any_pore_masks_a_corner(void **state) {
+    (void)state;
+    int8_t mask[] = {0, 1, 1, 1};
+    float moduli[] = {1, 1, 1, 1};
+    double ux[] = {0, 0, 0, 1, 1, 1};
+    double uy[6] = {0};
+    double stresses[4][4];
+    klab_elastic_problem problem = {.size = sizeof problem, .nx = 2, .ny = 2};
+    const klab_call call = {
+        .size = sizeof call,
+        .problem = &problem,
+        .buffers = {mask, moduli, moduli, ux, uy, stresses[0], stresses[1], stresses[2], stresses[3]}};
+    assert_ok(klab_elastic_stress_reference(&call));
+    assert_near(stresses[3][0], 0, 0);
+    problem.corner_mask = KLAB_ELASTIC_CORNER_ORIGINAL;
+    assert_ok(klab_elastic_stress_reference(&call));
+    assert_near(stresses[3][0], 1, 0);
+}
+
 static void the_stable_dt_is_the_root_of_its_condition(void **state) {
     (void)state;
     const klab_elastic_problem problem = {.dx = 0.5, .dy = 0.25, .rho0 = 2, .dampx = 0.3, .dampy = 1.7};
@@ -184,6 +204,7 @@ int main(int argc, char **argv) {
         scratch_test(a_range_writes_its_rows_and_no_others),
         scratch_test(the_error_of_a_cut_travels_one_row_an_iteration),
         scratch_test(peaks_keep_to_their_range_and_keep_nan),
+        scratch_test(by_default_any_pore_masks_a_corner),
         scratch_test(the_stable_dt_is_the_root_of_its_condition),
         scratch_test(bad_problems_are_refused),
     };

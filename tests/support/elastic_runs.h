@@ -19,16 +19,10 @@ static const struct {
     int more_columns, more_rows;
 } FIELDS[] = {{"P", 0, 0}, {"tauXX", 0, 0}, {"tauYY", 0, 0}, {"tauXY", -1, -1}, {"Ux", 1, 0}, {"Uy", 0, 1}};
 
-/* Copies a golden run's inputs into the working folder, and returns its own folder. */
-static inline const char *use_golden(const char *name) {
-    const char *folder = in_source(test_format("tests/golden/elastic/%s", name));
-    const char *const inputs[] = {"config.json", "matrix.dat", "K.dat", "G.dat"};
-    for (size_t i = 0; i < KLAB_LENGTH(inputs); i++) {
-        size_t bytes = 0;
-        const char *contents = read_file(test_format("%s/%s", folder, inputs[i]), &bytes);
-        write_file(inputs[i], contents, bytes);
-    }
-    return folder;
+static inline void copy_file(const char *from, const char *to) {
+    size_t bytes = 0;
+    const char *contents = read_file(from, &bytes);
+    write_file(to, contents, bytes);
 }
 
 /* Changes config.json by JSON members, written with single quotes. A null removes its key. */
@@ -48,6 +42,46 @@ static inline void configure(const char *members) {
     assert_int_equal(json_dump_file(config, "config.json", 0), 0);
     json_decref(config);
     json_decref(changes);
+}
+
+/* The author's set-up on n x n cells, with all that can be derived left out. */
+static inline void use_round_pore(size_t n, double porosity, const char *load) {
+    int8_t *mask = test_memory(n * n);
+    float *k = test_memory(n * n * sizeof *k);
+    float *g = test_memory(n * n * sizeof *g);
+    for (size_t cell = 0; cell < n * n; cell++) {
+        const size_t row = cell / n;
+        const double x = (double)(cell % n) / (double)(n - 1) - 0.5;
+        const double y = (double)row / (double)(n - 1) - 0.5;
+        mask[cell] = (int8_t)(x * x + y * y >= porosity / M_PI);
+        k[cell] = mask[cell] ? 1 : 0.01F;
+        g[cell] = 0.01F * k[cell];
+    }
+    write_file("matrix.dat", mask, n * n);
+    write_file("K.dat", k, n * n * sizeof *k);
+    write_file("G.dat", g, n * n * sizeof *g);
+    write_file("config.json", "{}", 2);
+    configure(test_format("'matrix': 'matrix.dat', 'K': 'K.dat', 'G': 'G.dat', 'mesh_size': [%zu, %zu], 'rho0': 1, "
+                          "'phys_size': [20, 20], 'niter': 1e5, 'eiter': 1e-10, 'output_step': 500, "
+                          "'load_value': -1.5e-5, 'load_type': %s",
+                          n, n, load));
+}
+
+/* Copies a golden run's inputs into the working folder, with the original's corner mask. Returns its own folder. */
+static inline const char *use_golden(const char *name) {
+    const char *folder = in_source(test_format("tests/golden/elastic/%s", name));
+    const char *const inputs[] = {"config.json", "matrix.dat", "K.dat", "G.dat"};
+    for (size_t i = 0; i < KLAB_LENGTH(inputs); i++)
+        copy_file(test_format("%s/%s", folder, inputs[i]), inputs[i]);
+    configure("'corner_mask': 'original'");
+    return folder;
+}
+
+/* Copies a config and a map of tests/apps/elastic into the working folder. */
+static inline void use_sample(const char *config, const char *map) {
+    copy_file(in_source(test_format("tests/apps/elastic/%s", config)), "config.json");
+    copy_file(in_source(test_format("tests/apps/elastic/%s", map)), map);
+    configure(test_format("'matrix': '%s'", map));
 }
 
 typedef struct field {
