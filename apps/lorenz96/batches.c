@@ -103,9 +103,12 @@ static klab_status queue_batch(const batch_ring *ring, batch *next, double *t) {
     }
     KLAB_TRY(klab_copy(model->backend, next->host_verdicts, next->device_verdicts, next->round_trips * sizeof(uint64_t),
                        model->stream));
+    /* The first row goes alone, and is timed. A share of the whole batch's time would leave out the latency, which
+     * the compressed state's transfer has to pay. */
+    KLAB_TRY(klab_copy(model->backend, next->host_rows + ring->pitch, next->device_rows + ring->pitch,
+                       (next->rows - 1) * ring->pitch * sizeof(double), model->stream));
     KLAB_TRY(stopwatch_start(next->watches.at));
-    KLAB_TRY(klab_copy(model->backend, next->host_rows, next->device_rows, next->rows * ring->pitch * sizeof(double),
-                       model->stream));
+    KLAB_TRY(klab_copy(model->backend, next->host_rows, next->device_rows, model->bytes, model->stream));
     return stopwatch_stop(next->watches.at);
 }
 
@@ -141,7 +144,7 @@ static klab_status write_batch(batch_ring *ring, const batch *done) {
         if (is_final)
             outputs_announce_final(ring->outputs);
         if (is_written(ring, step)) {
-            outputs_add_time(ring->outputs, "transfer_uncompressed", transfer[0] / (double)done->rows, model->bytes);
+            outputs_add_time(ring->outputs, "transfer_uncompressed", transfer[0], model->bytes);
             KLAB_TRY(outputs_add_row(ring->outputs, t, row));
         } else if (is_final) {
             KLAB_TRY(outputs_only_print(ring->outputs, t, row));

@@ -13,7 +13,7 @@ typedef struct batch {
     bool is_last;
     double *device_rows, *host_rows;
     uint64_t *device_verdicts, *host_verdicts;
-    stopwatches watches; /* One for the rows' transfer, then one for each round trip. */
+    stopwatches watches; /* One for a row's transfer, then one for each round trip. */
 } batch;
 
 /* Start from {0}. */

@@ -29,6 +29,28 @@ static double standard_deviation(const double *values, size_t count) {
     return ensemble_spread(values, 1, count);
 }
 
+/* Those that the first variable's disturbance has not reached are still all alike. */
+static size_t count_undisturbed(const double *member, size_t k) {
+    size_t count = 0;
+    for (size_t i = 1; i < k; i++)
+        count += fabs(member[i] - member[i - 1]) < 1e-9;
+    return count;
+}
+
+/* Chaos spreads along the ring at a finite speed. Where it has not yet come, errors grow several times as fast as in
+ * the model's climate. Under a weak forcing there is no chaos, and the count does not fall. */
+static klab_status warm_up_whole_ring(const lorenz_options *options, double *member) {
+    KLAB_TRY(warm_up(options, options->warmup_time, member));
+    size_t left = count_undisturbed(member, options->k);
+    if (left == 0)
+        return klab_ok();
+    for (size_t before = SIZE_MAX; left > 0 && left < before; left = count_undisturbed(member, options->k)) {
+        before = left;
+        KLAB_TRY(warm_up(options, START_GAP, member));
+    }
+    return warm_up(options, 2 * START_GAP, member);
+}
+
 /* Starts follow each other along one trajectory. */
 static klab_status make_starts(lorenz_findings *study) {
     const lorenz_options *options = study->options;
@@ -41,7 +63,7 @@ static klab_status make_starts(lorenz_findings *study) {
         double *state = study->initial + start * ensemble;
         if (start > 0)
             memcpy(state, state - ensemble, options->k * sizeof *state);
-        KLAB_TRY(warm_up(options, start == 0 ? options->warmup_time : START_GAP, state));
+        KLAB_TRY(start == 0 ? warm_up_whole_ring(options, state) : warm_up(options, START_GAP, state));
         draws_perturb(&source, options->perturbation, state, options->k, options->members);
     }
     study->climate = standard_deviation(study->initial, options->starts * ensemble);

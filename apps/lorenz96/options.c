@@ -136,16 +136,22 @@ static klab_status take_flag(void *context, int id, const char *value) {
     return take_path(state->options, id, value);
 }
 
-/* The original takes these in silence, so they are no error. */
-static void find_idle_flag(lorenz_options *options, const bool *given) {
+/* A sweep may give every flag each time, and choose with -c and -a. Where that choice is left to its default, the run
+ * would not be the one that was meant. */
+static klab_status check_codec_flags(lorenz_options *options, const bool *given) {
     for (const int *id = (const int[]){RATE, BITS, MODE, ALGORITHM, -1}; *id >= 0; id++) {
         const bool suits_codec = *id == ALGORITHM || (*id == RATE) == (options->codec.algorithm == ZFP);
         if (!given[*id] || (options->frequency >= 0 && suits_codec))
             continue;
+        const bool is_off = options->frequency < 0;
         options->idle_flag = klab_flag_name(FLAGS, *id);
-        options->idle_without = options->frequency < 0 ? "-c 0 or more" : *id == RATE ? "-a zfp" : "-a bitround";
-        return;
+        options->idle_without = is_off ? "-c 0 or more" : *id == RATE ? "-a zfp" : "-a bitround";
+        if (given[is_off ? FREQUENCY : ALGORITHM])
+            return klab_ok();
+        return KLAB_FAIL(KLAB_INVALID, "%s has no effect without %s; give that, or %s to run without it",
+                         options->idle_flag, options->idle_without, is_off ? "-c -1" : "-a zfp");
     }
+    return klab_ok();
 }
 
 static klab_status settle_run(lorenz_options *options, const bool *given) {
@@ -153,7 +159,7 @@ static klab_status settle_run(lorenz_options *options, const bool *given) {
         return KLAB_FAIL(KLAB_INVALID, "say how long to run with --max-time, as in -t 10, or give --study FOLDER");
     if (given[STARTS] || given[LARGEST])
         return KLAB_FAIL(KLAB_INVALID, "%s needs --study", klab_flag_name(FLAGS, given[STARTS] ? STARTS : LARGEST));
-    find_idle_flag(options, given);
+    KLAB_TRY(check_codec_flags(options, given));
     return options->plot ? klab_gnuplot_format(options->plot, &options->plot_format) : klab_ok();
 }
 

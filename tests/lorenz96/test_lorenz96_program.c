@@ -136,11 +136,13 @@ static void a_hundred_thousand_members_fit_them_too(void **state) {
 
 static void a_codec_flag_without_effect_is_pointed_out(void **state) {
     (void)state;
-    assert_contains(run_lorenz(0, "-t 0 -r 8").err, "--zfp-fixed-rate has no effect without -c");
-    assert_contains(run_lorenz(0, "-t 0 -c 1 -b 7").err, "--bitround-bits has no effect without -a bitround");
+    assert_contains(run_lorenz(2, "-t 0 -r 8 --quiet").err, "--zfp-fixed-rate has no effect without -c");
+    assert_contains(run_lorenz(2, "-t 0 -c 1 -b 7").err, "--bitround-bits has no effect without -a bitround");
+    assert_false(klab_is_file("config.json"));
+    assert_contains(run_lorenz(0, "-t 0 -c 1 -a zfp -b 7").err, "--bitround-bits has no effect without -a bitround");
     assert_contains(run_lorenz(0, "-t 0 -c 0 -a bitround -r 8").err, "--zfp-fixed-rate has no effect without -a zfp");
     assert_string_equal(run_lorenz(0, "-t 0 -c 0 -a bitround -b 7 --bitround-mode nearest").err, "");
-    assert_string_equal(run_lorenz(0, "-t 0 -r 8 --quiet").err, "");
+    assert_string_equal(run_lorenz(0, "-t 0 -c -1 -r 8 --quiet").err, "");
 }
 
 int main(int argc, char **argv) {

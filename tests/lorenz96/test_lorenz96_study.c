@@ -57,8 +57,21 @@ static void it_answers_even_without_gnuplot(void **state) {
     check_transfers();
 }
 
+/* In the climate, the spread grows some tenfold in the first unit of time. On the uniform state that the usual warm-up
+ * leaves in most of a long ring, it grows 700-fold. */
+static void a_long_ring_is_warmed_up_all_the_way_round(void **state) {
+    (void)state;
+    run_lorenz(0, "--study out -k 2000 -e 3 --starts 1 -t 1 -c 50 --largest 1 -q");
+    KLAB_LOCAL_TABLE(growth);
+    assert_ok(klab_table_read(&growth, "out/growth.csv"));
+    assert_near(klab_table_number(&growth, growth.rows - 1, "spread"), 0.015, 0.015);
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
-    const struct CMUnitTest tests[] = {scratch_test(it_answers_even_without_gnuplot)};
+    const struct CMUnitTest tests[] = {
+        scratch_test(it_answers_even_without_gnuplot),
+        scratch_test(a_long_ring_is_warmed_up_all_the_way_round),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
