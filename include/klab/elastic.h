@@ -16,7 +16,7 @@ extern "C" {
 /* Which of the four cells round a corner must be pore for its shear stress to be zero. */
 typedef enum klab_elastic_corner_mask {
     KLAB_ELASTIC_CORNER_ANY = 0, /* The default. */
-    KLAB_ELASTIC_CORNER_ORIGINAL /* Cell [i + 1, j + 1] alone, which is lopsided, and too stiff in shear. */
+    KLAB_ELASTIC_CORNER_ORIGINAL /* Cell [i + 1, j + 1] alone, which is lopsided. */
 } klab_elastic_corner_mask;
 
 enum { KLAB_ELASTIC_MAX_RANGE_STEPS = 4 };
