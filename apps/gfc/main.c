@@ -27,9 +27,11 @@ static klab_status open_files(const gfc_job *job) {
 
 static void report(const gfc_job *job) {
     const klab_gfc_problem *whole = &job->whole;
-    fprintf(stderr, "%zu values, %d x %d chunks, dim %d, %" PRIu64 " stream bytes, ratio %.4f, on %s\n", whole->n,
-            whole->blocks, whole->warps, whole->dim, job->stream_bytes,
-            (double)(whole->n * sizeof(double)) / (double)job->stream_bytes, klab_backend_name(job->backend));
+    const uint64_t bytes = job->stream_bytes + (job->has_trailer ? KLAB_GFC_TRAILER_BYTES : 0);
+    fprintf(stderr, "%zu values, %d x %d chunks, dim %d, %" PRIu64 " stream bytes, ratio %.4f, %s checksum, on %s\n",
+            whole->n, whole->blocks, whole->warps, whole->dim, bytes,
+            (double)(whole->n * sizeof(double)) / (double)bytes, job->has_trailer ? "with a" : "no",
+            klab_backend_name(job->backend));
 }
 
 static klab_status run_job(gfc_job *job) {
@@ -47,6 +49,7 @@ static klab_status convert(const gfc_options *options) {
     gfc_job job = {.options = options, .source = &source, .sink = &sink};
     const klab_status status = run_job(&job);
     free(job.frame);
+    klab_source_close(&job.old_values);
     klab_sink_close(&sink);
     klab_source_close(&source);
     return status;

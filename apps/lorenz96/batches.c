@@ -14,7 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "apps/lorenz96/stop.h"
 #include "base/device/numbers.h"
 #include "base/device/range.h"
 #include "base/io/progress.h"
@@ -22,7 +21,7 @@
 /* A MB of rows is copied at nearly the link's rate, and still fits in the writer's cache. */
 enum { BATCH_BYTES = 1 << 20, MAX_ROUND_TRIPS = 64 };
 
-/* A batch is short enough for a signal to be answered soon, even on the CPU. */
+/* A batch is short enough for a blow-up to be seen soon, even on the CPU. */
 enum { MIN_STEPS = 16, MAX_STEPS = 1024, MAX_VALUE_STEPS = 1 << 28 };
 
 typedef struct pipeline {
@@ -104,9 +103,12 @@ static klab_status queue_batch(const batch_ring *ring, batch *next, double *t) {
     }
     KLAB_TRY(klab_copy(model->backend, next->host_verdicts, next->device_verdicts, next->round_trips * sizeof(uint64_t),
                        model->stream));
+    /* The first row goes alone, and is timed. A share of the whole batch's time would leave out the latency, which
+     * the compressed state's transfer has to pay. */
+    KLAB_TRY(klab_copy(model->backend, next->host_rows + ring->pitch, next->device_rows + ring->pitch,
+                       (next->rows - 1) * ring->pitch * sizeof(double), model->stream));
     KLAB_TRY(stopwatch_start(next->watches.at));
-    KLAB_TRY(klab_copy(model->backend, next->host_rows, next->device_rows, next->rows * ring->pitch * sizeof(double),
-                       model->stream));
+    KLAB_TRY(klab_copy(model->backend, next->host_rows, next->device_rows, model->bytes, model->stream));
     return stopwatch_stop(next->watches.at);
 }
 
@@ -142,7 +144,7 @@ static klab_status write_batch(batch_ring *ring, const batch *done) {
         if (is_final)
             outputs_announce_final(ring->outputs);
         if (is_written(ring, step)) {
-            outputs_add_time(ring->outputs, "transfer_uncompressed", transfer[0] / (double)done->rows, model->bytes);
+            outputs_add_time(ring->outputs, "transfer_uncompressed", transfer[0], model->bytes);
             KLAB_TRY(outputs_add_row(ring->outputs, t, row));
         } else if (is_final) {
             KLAB_TRY(outputs_only_print(ring->outputs, t, row));
@@ -177,9 +179,7 @@ static klab_status queue_batches(pipeline *line, klab_progress *progress) {
         TEMP_FAILURE_RETRY(sem_wait(&line->vacant));
         batch *next = &ring->at[index % ring->count];
         const bool is_due = !line->has_ended && t + options->dt <= options->max_time;
-        if (is_due && klab_failed(stop_status()))
-            status = KLAB_FAIL(KLAB_REFUSED, "stopped by a signal at t=%.9g; the rows so far are kept", t);
-        else if (is_due)
+        if (is_due)
             status = queue_batch(ring, next, &t);
         const bool goes_on = is_due && !klab_failed(status);
         next->steps = goes_on ? next->steps : 0;

@@ -55,7 +55,7 @@ static void slabs_in_one_process_equal_the_whole(void **state) {
         const finished whole = solve(0, "whole");
         for (size_t slabs = 2; slabs <= 4; slabs++) {
             configure(test_format("'devices': %s", devices[slabs - 2]));
-            assert_slabs_match_whole(heights[i], slabs, solve(0, "cut"), whole);
+            assert_slabs_match_whole(heights[i], slabs, solve(0, "cut", "--overwrite"), whole);
         }
     }
 }
@@ -80,7 +80,7 @@ static void ranks_equal_the_whole(void **state) {
         use_rough_solid(heights[i]);
         const finished whole = solve(0, "whole");
         for (size_t ranks = 2; ranks <= 4; ranks++)
-            assert_slabs_match_whole(heights[i], ranks, solve_on_ranks(0, ranks, "cut"), whole);
+            assert_slabs_match_whole(heights[i], ranks, solve_on_ranks(0, ranks, "cut", "--overwrite"), whole);
     }
 }
 
@@ -91,6 +91,18 @@ static void ranks_reproduce_the_original(void **state) {
     assert_same_iterations(solve_on_ranks(0, 2, "out").out, read_file(test_format("%s/stdout", golden), NULL));
     assert_same_fields("out", golden, 48, 0, 1e-10);
     assert_same_fields("out", golden, 48, 1, 1e-10);
+}
+
+static void ranks_find_the_same_moduli(void **state) {
+    (void)state;
+    require_mpi();
+    use_sample("mixed.json", "crack.pgm");
+    const char *whole = strstr(solve(0, "whole", "--moduli").out, "stiffness");
+    assert_non_null(whole);
+    assert_contains(solve_on_ranks(0, 2, "cut", "--moduli").out, whole);
+    configure("'niter': 20");
+    assert_contains(solve_on_ranks(3, 2, "missed").err, "did not converge");
+    assert_int_equal(read_field("missed", "P", 16, 1).count, 16 * 9);
 }
 
 static void ranks_draw_the_whole_picture(void **state) {
@@ -137,6 +149,7 @@ int main(int argc, char **argv) {
         scratch_test(slabs_in_one_process_equal_the_whole), scratch_test(ranks_equal_the_whole),
         scratch_test(ranks_reproduce_the_original),         scratch_test(ranks_draw_the_whole_picture),
         scratch_test(a_failing_rank_ends_the_job),          scratch_test(a_killed_rank_ends_the_job),
+        scratch_test(ranks_find_the_same_moduli),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
