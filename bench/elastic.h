@@ -9,13 +9,20 @@
 enum { ELASTIC_THREADED_CELLS = 1 << 18 };
 
 /* No two coefficients are alike, so that a variant which swaps them fails. The stable dt for the material is 0.52. */
-static const klab_elastic_problem ELASTIC_DEFAULTS = {
-    .size = sizeof(klab_elastic_problem), .dx = 0.9, .dy = 1.1, .dt = 0.3, .rho0 = 1.3, .dampx = 0.02, .dampy = 0.03};
+static const klab_elastic_problem ELASTIC_DEFAULTS = {.size = sizeof(klab_elastic_problem),
+                                                      .dx = 0.9,
+                                                      .dy = 1.1,
+                                                      .dt = 0.3,
+                                                      .rho0 = 1.3,
+                                                      .dampx = 0.02,
+                                                      .dampy = 0.03,
+                                                      .corner_mask = KLAB_ELASTIC_CORNER_ORIGINAL};
 
 #define ELASTIC_SIZE_AXES                                                                                              \
     KLAB_INT_AXIS(klab_elastic_problem, nx, .scales = true), KLAB_INT_AXIS(klab_elastic_problem, ny, .scales = true)
 #define ELASTIC_CORNER_AXIS                                                                                            \
-    KLAB_CHOICE_AXIS(klab_elastic_problem, corner_mask, .choices = "original,any", .added_later = true)
+    KLAB_CHOICE_AXIS(klab_elastic_problem, corner_mask, .choices = "any,original", .values = "original",               \
+                     .added_later = true)
 
 /* For the two cases that make one trip through memory. */
 static const klab_sweep ELASTIC_SINGLE_SWEEPS[] = {

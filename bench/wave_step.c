@@ -56,7 +56,8 @@ const klab_case wave_step_case = {
                                    KLAB_SWEEP(KLAB_FULL, BOTH, "nx=3,100000 ny=37 steps=1,48"),
                                    KLAB_SWEEP(KLAB_FULL, KLAB_CUDA, "nx=ny=2^8..2^14:2,26000 steps=1,48"),
                                    {0}},
-    .defaults = &(const klab_wave_problem){.size = sizeof(klab_wave_problem)},
+    /* The original's step, the stability limit. */
+    .defaults = &(const klab_wave_problem){.size = sizeof(klab_wave_problem), .dt = 0.7071067811865475},
     .shrink = shrink,
     .reentrant_reference = true,
 };

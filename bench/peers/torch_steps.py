@@ -6,7 +6,6 @@ Its C++ is slow at masked and wrapped loads, so on the CPU the wave and Lorenz-9
 """
 
 import ctypes
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -78,7 +77,7 @@ def wave(address: int, buffer: Buffer) -> Model:
     problem = WaveProblem.from_address(address)
     steps, shape = problem.steps, (problem.ny, problem.nx)
     c, dx, dy = problem.c or 1.0, problem.dx or 1.0, problem.dy or 1.0
-    reach = c * (problem.dt or dx * dy / (c * math.hypot(dx, dy)))
+    reach = c * problem.dt
     x, y = (reach / dx) ** 2, (reach / dy) ** 2
 
     def neighbours(u: Tensor, axis: int) -> Tensor:
@@ -172,7 +171,7 @@ class ElasticProblem(ctypes.Structure):
 
 def elastic(address: int, buffer: Buffer) -> Model:
     problem = ElasticProblem.from_address(address)
-    nx, ny, dt, rho0, any_pore = problem.nx, problem.ny, problem.dt, problem.rho0, bool(problem.corner_mask)
+    nx, ny, dt, rho0, any_pore = problem.nx, problem.ny, problem.dt, problem.rho0, problem.corner_mask == 0
     spacing, damping = (problem.dy, problem.dx), (problem.dampy, problem.dampx)
     mask, k, g = (buffer(i, kind, (ny, nx)) for i, kind in enumerate([torch.int8, torch.float32, torch.float32]))
 

@@ -25,7 +25,7 @@ static const char *next_match(const char *pattern, const char **at) {
 
 /* `check` returns how many things it looked at. */
 static void check_pages(size_t (*check)(const char *page, const char *text)) {
-    const char *const patterns[] = {"README.md", "docs/*.md", "docs/*/*.md"};
+    const char *const patterns[] = {"README.md", "CHANGELOG.md", "docs/*.md", "docs/*/*.md"};
     glob_t pages = {0};
     size_t checked = 0;
     for (size_t i = 0; i < KLAB_LENGTH(patterns); i++)
