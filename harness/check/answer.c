@@ -85,7 +85,7 @@ static klab_status build_small(klab_trial *small, const klab_trial *trial) {
     KLAB_LOCAL_TEXT(params);
     KLAB_TRY(klab_params_format(entry, (const char *const *)trial->problem.values.at, KLAB_PARAMS_FULL, &params));
     KLAB_TRY(klab_trial_open(small, trial->rig, entry, klab_text_get(&params),
-                             (klab_trial_settings){.seed = trial->settings.seed}));
+                             (klab_trial_settings){.seed = trial->settings.seed, .salt = trial->settings.salt + 1}));
     memcpy(small->problem.data, trial->problem.data, entry->spec.problem_size);
 
     double items = trial->layout.work.items;
@@ -105,6 +105,8 @@ static klab_status pass_checks(klab_trial *small, const klab_variant *variant) {
     KLAB_SCOPED(klab_attempt_close) klab_attempt attempt = {0};
     enter_answering(small, variant);
     KLAB_TRY(klab_attempt_plan(&attempt, small, variant, (klab_shape){0}, NULL));
+    for (size_t i = 0; i < small->layout.count; i++) /* Whatever `tolerate` allows it, it will judge the others. */
+        attempt.tolerances[i] = small->layout.buffers[i].tolerance;
     KLAB_TRY(klab_attempt_open(&attempt, small->inputs));
     return klab_check_repeats(&attempt, 0);
 }

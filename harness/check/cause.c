@@ -84,11 +84,13 @@ static klab_status blame_input(klab_attempt *attempt, const klab_contents *faile
     const klab_status status = klab_sample_awaited(attempt, failed);
     if (status.code != KLAB_MISMATCH)
         KLAB_TRY(status);
+    KLAB_LOCAL_WORDS(files);
+    KLAB_TRY(klab_problem_files(&attempt->trial->problem, &files));
     if (klab_failed(status))
         klab_text_add(cause,
-                      "right on input 1, but not on input %" PRIu64 " (if it remembers inputs, note that a variant may "
-                      "keep only what comes from a buffer that the case declares fixed)",
-                      failed->input->number + 1);
+                      "right on input 1, but not on input %" PRIu64 " (%sa variant may keep only what comes from a "
+                      "buffer that the case declares fixed)",
+                      failed->input->number + 1, files.count ? "a data file's values are rotated in it, and " : "");
     else
         klab_text_add(cause, "it keeps something of an earlier input, from `open` or from a call; a variant may keep "
                              "only what comes from a buffer that the case declares fixed");

@@ -52,9 +52,13 @@ klab_status klab_check_streams(klab_attempt *attempt, double max_time) {
     return klab_ok();
 }
 
-static klab_status call_guarded(klab_attempt *attempt, size_t slot, klab_guard guard, double seconds) {
+static klab_status move(klab_attempt *attempt, size_t slot, klab_guard guard) {
+    klab_phase_enter(KLAB_PHASE_VARIANT, "the variant's `close`");
+    return klab_attempt_move(attempt, slot, guard);
+}
+
+static klab_status open_and_call(klab_attempt *attempt, double seconds) {
     const klab_trial *trial = attempt->trial;
-    KLAB_TRY(klab_attempt_move(attempt, slot, guard));
     KLAB_TRY(klab_attempt_open(attempt, trial->inputs));
     const double started = klab_now();
     for (size_t i = 0; i < trial->input_count && (i == 0 || has_time_for_call(attempt, started, seconds)); i++) {
@@ -64,14 +68,18 @@ static klab_status call_guarded(klab_attempt *attempt, size_t slot, klab_guard g
     return klab_ok();
 }
 
+static klab_status call_guarded(klab_attempt *attempt, klab_guard guard, double seconds) {
+    KLAB_TRY(move(attempt, KLAB_MAX_SLOTS, guard));
+    klab_phase_enter(KLAB_PHASE_GUARD_PAGES, "a call with guard pages %s its buffers",
+                     guard == KLAB_PAGE_AFTER ? "after" : "before");
+    attempt->first_passed.input = NULL;
+    return klab_explain(attempt, open_and_call(attempt, seconds));
+}
+
 klab_status klab_check_bounds(klab_attempt *attempt, double max_time, bool *was_made) {
     *was_made = false;
     for (klab_guard guard = KLAB_PAGE_AFTER; guard <= KLAB_PAGE_BEFORE; guard++) {
-        klab_phase_enter(KLAB_PHASE_GUARD_PAGES, "a call with guard pages %s its buffers",
-                         guard == KLAB_PAGE_AFTER ? "after" : "before");
-        attempt->first_passed.input = NULL;
-        const klab_status status =
-            klab_explain(attempt, call_guarded(attempt, KLAB_MAX_SLOTS, guard, max_time * CHEAP_SHARE));
+        const klab_status status = call_guarded(attempt, guard, max_time * CHEAP_SHARE);
         if (status.code == KLAB_MISMATCH)
             return KLAB_FAIL(KLAB_MISMATCH, "wrong once it was opened again, with its buffers at other addresses: %s",
                              status.message);
@@ -83,15 +91,22 @@ klab_status klab_check_bounds(klab_attempt *attempt, double max_time, bool *was_
     return klab_ok();
 }
 
+/* A variant may simply not survive being opened again, so that is tried first, as often as the guard pages need it. */
 klab_status klab_check_each_bound(klab_attempt *attempt) {
+    for (klab_guard guard = KLAB_PAGE_AFTER; guard <= KLAB_PAGE_BEFORE; guard++) {
+        KLAB_TRY(move(attempt, KLAB_MAX_SLOTS, KLAB_BETWEEN_BANDS));
+        klab_phase_enter(KLAB_PHASE_VARIANT, "opening the variant again and calling it");
+        KLAB_TRY(open_and_call(attempt, 0));
+    }
     for (klab_guard guard = KLAB_PAGE_AFTER; guard <= KLAB_PAGE_BEFORE; guard++) {
         for (size_t i = 0; i < attempt->slot_count; i++) {
             const klab_guarded *slot = attempt->slots[i];
+            KLAB_TRY(move(attempt, i, guard));
             klab_phase_enter(KLAB_PHASE_ONE_GUARD, "%s of %s, which has %zu %s",
                              guard == KLAB_PAGE_AFTER ? "past the end" : "before the start",
                              klab_attempt_buffer(attempt, i)->name, slot->bytes / klab_type_width(slot->type),
                              slot->type == KLAB_BYTES ? "bytes" : "elements");
-            const klab_status status = call_guarded(attempt, i, guard, INFINITY);
+            const klab_status status = open_and_call(attempt, INFINITY);
             if (status.code == KLAB_FAULT)
                 return status;
         }

@@ -143,16 +143,27 @@ static klab_status fill_at_random(const klab_trial *trial, draft *d, uint64_t se
     return klab_ok();
 }
 
+/* A file that fills one is taken as it is, under any seed. */
+static bool has_fixed_buffer(const klab_layout *layout) {
+    for (size_t i = 0; i < layout->count; i++)
+        if (layout->buffers[i].fixed)
+            return true;
+    return false;
+}
+
 static klab_status fill(const klab_trial *trial, draft *d) {
     const klab_case *spec = &trial->problem.entry->spec;
     const bool is_first = d->input->number == 0;
     const bool refills = !is_first && spec->refill;
-    const uint64_t seed = is_first ? trial->settings.seed : klab_random(trial->settings.seed, d->input->number);
+    const uint64_t seed =
+        is_first ? trial->settings.seed : klab_random(trial->settings.seed ^ trial->settings.salt, d->input->number);
     KLAB_TRY(fill_at_random(trial, d, seed));
     if (refills)
         KLAB_TRY(restore_fixed(trial, d));
     const klab_call call = klab_host_call(trial, &d->given);
-    klab_rotate_files(seed == KLAB_DEFAULT_SEED ? 0 : klab_random(seed, 0) | UINT64_C(1) << 63);
+    klab_rotate_files(is_first && (seed == KLAB_DEFAULT_SEED || has_fixed_buffer(&trial->layout))
+                          ? 0
+                          : klab_random(seed, 0) | UINT64_C(1) << 63);
     const klab_status status = refills ? spec->refill(&call, seed) : spec->fill ? spec->fill(&call, seed) : klab_ok();
     klab_rotate_files(0);
     KLAB_TRY(status);
@@ -162,6 +173,7 @@ static klab_status fill(const klab_trial *trial, draft *d) {
 static klab_status make_given(klab_trial *trial, draft *d) {
     klab_input *input = d->input;
     klab_phase_enter(KLAB_PHASE_ANSWER, "making the input");
+    klab_phase_step(input->number);
     KLAB_TRY(fill(trial, d));
     KLAB_TRY(read_lengths(trial, d->given.at, klab_is_input, input->used));
     input->hash = hash_given(trial, d);

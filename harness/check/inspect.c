@@ -3,6 +3,7 @@
 #include "harness/check/compare.h"
 #include "harness/check/input.h"
 #include "harness/check/mismatch.h"
+#include "harness/check/phase.h"
 
 static void add(klab_inspection *inspection, size_t slot, klab_region region, klab_comparison comparison) {
     inspection->slots[inspection->count] = slot;
@@ -83,7 +84,10 @@ static klab_status ask_judge(const klab_attempt *attempt) {
     }
     klab_call call = klab_host_call(trial, &trial->given);
     call.variant = attempt->call.variant;
+    const klab_phase before = *klab_phase_now();
+    klab_phase_enter(klab_min(before.kind, KLAB_PHASE_VARIANT), "the case's judge");
     const klab_status status = trial->problem.entry->spec.judge(&call, trial->got.at, trial->expected.at);
+    klab_phase_enter(before.kind, "%s", before.name);
     /* A refusal must not pass for a point that was merely skipped. */
     return klab_failed(status) ? KLAB_FAIL(KLAB_MISMATCH, "the case's judge says: %s", status.message) : status;
 }

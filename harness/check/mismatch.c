@@ -33,14 +33,14 @@ void klab_add_tolerance(klab_text *text, klab_tolerance tolerance) {
                       tolerance.floor);
 }
 
-void klab_add_tolerances(klab_text *text, const klab_attempt *attempt) {
+void klab_add_tolerances(klab_text *text, const klab_attempt *attempt, const char *prefix) {
     const klab_layout *layout = &attempt->trial->layout;
     const size_t start = text->length;
     for (size_t i = 0; i < layout->count && attempt->trial->inputs->has_answer; i++) {
         const klab_tolerance tolerance = attempt->tolerances[i];
         if (!klab_is_output(&layout->buffers[i]))
             continue;
-        klab_text_add(text, "%s", text->length > start ? " " : "");
+        klab_text_add(text, "%s%s", text->length > start ? " " : "", prefix);
         klab_text_add_escaped(text, layout->buffers[i].name);
         klab_text_add(text, "=%s", KINDS[tolerance.kind].name);
         if (has_numbers(tolerance))

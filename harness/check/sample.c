@@ -73,6 +73,7 @@ static klab_status call_unchecked(klab_attempt *attempt, const klab_contents *co
     KLAB_TRY(prepare(attempt, contents, in_place));
     KLAB_TRY(rig->calls->wait_all(rig));
     KLAB_TRY(klab_call_run(&attempt->call));
+    KLAB_TRY(klab_call_unpack(&attempt->call));
     attempt->calls_in_a_row = 0;
     return rig->calls->wait_all(rig);
 }
@@ -89,7 +90,7 @@ klab_status klab_sample_take(klab_attempt *attempt, const klab_input *input, kla
         KLAB_TRY(call_unchecked(attempt, &last, KLAB_INPUTS_IN_PLACE));
     KLAB_TRY(prepare(attempt, &contents, cache == KLAB_CACHE_HOT ? KLAB_INPUTS_IN_PLACE : KLAB_FIXED_IN_PLACE));
     KLAB_TRY(rig->calls->wait_all(rig)); /* A variant that synchronises may work on any stream. */
-    if (cache == KLAB_CACHE_COLD)
+    if (cache == KLAB_CACHE_COLD || cache == KLAB_CACHE_FLUSHED)
         KLAB_TRY(rig->calls->flush(rig));
     KLAB_TRY(time_call(attempt, rig->calls->gate_close));
     return unpack_and_conclude(attempt, false);

@@ -7,8 +7,9 @@
 
 typedef enum klab_cache {
     KLAB_CACHE_AS_LOADED,
-    KLAB_CACHE_COLD,
-    KLAB_CACHE_HOT /* After an untimed call on the same input. */
+    KLAB_CACHE_FLUSHED,
+    KLAB_CACHE_COLD, /* Flushed, and if the call is short, after an untimed one on the input before. */
+    KLAB_CACHE_HOT   /* After an untimed call on the same input. */
 } klab_cache;
 
 /* Times a call with the next poison, and leaves the time in `attempt->last_ns`. A sample is not comparable with earlier

@@ -15,7 +15,13 @@ klab_status klab_trial_open(klab_trial *trial, klab_rig *rig, const klab_entry *
                             klab_trial_settings settings) {
     *trial = (klab_trial){.rig = rig, .host.size = sizeof trial->host, .settings = settings};
     KLAB_TRY(klab_device_open(&trial->host, KLAB_CPU, 0));
-    return klab_problem_open(&trial->problem, entry, params);
+    KLAB_TRY(klab_problem_open(&trial->problem, entry, params));
+    /* By the problem's key, so that the inputs are the same wherever its data file lies. */
+    KLAB_LOCAL_TEXT(key);
+    klab_text_add(&key, "%s ", entry->spec.name);
+    KLAB_TRY(klab_params_format(entry, (const char *const *)trial->problem.values.at, KLAB_PARAMS_KEY, &key));
+    trial->settings.salt = klab_random(klab_name_hash(klab_text_get(&key)), settings.salt);
+    return klab_ok();
 }
 
 static void release(const klab_trial *trial, klab_kept kept) {

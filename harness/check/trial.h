@@ -27,7 +27,9 @@ typedef struct klab_input {
 
 typedef struct klab_trial_settings {
     uint64_t seed;
-    size_t barred_stand_ins;        /* How many of the preferred candidates to pass over. */
+    uint64_t salt;           /* Goes into every input but the first, so that no variant has met them in another trial.
+                    * Opening mixes the problem in, so it need only tell apart the trials of one problem. */
+    size_t barred_stand_ins; /* How many of the preferred candidates to pass over. */
     bool copies_on_host, one_input; /* What to give up, so that a problem fits. */
 } klab_trial_settings;
 

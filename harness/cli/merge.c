@@ -6,6 +6,7 @@
 #include "harness/results/benchmark_json.h"
 #include "harness/results/manifest.h"
 #include "harness/results/pending.h"
+#include "harness/results/record.h"
 #include "harness/shards/dealing.h"
 #include "harness/shards/merging.h"
 #include "harness/shards/sources.h"
@@ -54,6 +55,17 @@ static klab_status find_lost_samples(klab_merge *merge, const klab_stored *store
     return klab_text_status(&merge->findings);
 }
 
+static void find_untried(klab_merge *merge, const klab_table *results) {
+    for (size_t row = 0; row < results->rows; row++) {
+        if (!klab_row_lacked_answer(results, row))
+            continue;
+        KLAB_LOCAL_TEXT(name);
+        klab_key_name(klab_key_of_row(results, row), &name);
+        klab_merge_note(merge, "not tried", klab_text_get(&name), "whose reference ran out of time");
+        merge->unfinished++;
+    }
+}
+
 static klab_status write_manifest(const klab_merge *merge, const klab_stored *stored, const klab_folder *folder) {
     klab_ceilings ceilings[KLAB_CPU + 1] = {0};
     klab_ceilings_note_rows(ceilings, &stored->results);
@@ -79,6 +91,7 @@ static klab_status write_run(klab_merge *merge, const char *out, klab_folder_mod
     KLAB_TRY(klab_dealing_write(merge->dealing, out));
     KLAB_TRY(klab_folder_write_points(&folder, &merge->results, &merge->samples));
     KLAB_TRY(klab_stored_read(stored, out));
+    find_untried(merge, &stored->results);
     KLAB_TRY(find_lost_samples(merge, stored));
     KLAB_TRY(write_benchmark_json(merge, stored, &folder));
     return write_manifest(merge, stored, &folder);

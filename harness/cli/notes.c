@@ -14,6 +14,21 @@ static void add_suites(klab_text *command, unsigned suites) {
             klab_text_add(command, " --suite %s", names.at[i]);
 }
 
+/* A fault may show only after as many calls as these gave. */
+static void add_long_sampling(const klab_command_options *options, klab_text *command) {
+    const klab_budget budget = options->budget;
+    if (budget.max_time > KLAB_DEFAULT_MAX_TIME)
+        klab_text_add(command, " --max-time %g", budget.max_time);
+    if (budget.exact_samples)
+        klab_text_add(command, " --benchmark_min_time=%zux", budget.exact_samples);
+    else if (budget.min_time > 0)
+        klab_text_add(command, " --benchmark_min_time=%gs", budget.min_time);
+    if (budget.min_warmup > 0)
+        klab_text_add(command, " --benchmark_min_warmup_time=%g", budget.min_warmup);
+    if (options->repetitions > 1)
+        klab_text_add(command, " --benchmark_repetitions=%d", options->repetitions);
+}
+
 static void add_rerun_command(const klab_supervisor *supervisor, const klab_point *point, size_t inputs,
                               klab_text *command) {
     const klab_selection *selection = &supervisor->options->selection;
@@ -25,6 +40,7 @@ static void add_rerun_command(const klab_supervisor *supervisor, const klab_poin
     if (selection->device)
         klab_text_add(command, " --device %d", selection->device);
     add_suites(command, selection->suites);
+    add_long_sampling(supervisor->options, command);
     if (supervisor->options->seed != KLAB_DEFAULT_SEED)
         klab_text_add(command, " --seed %" PRIu64, supervisor->options->seed);
     if (inputs > 2) /* Any run takes two. */
@@ -89,14 +105,16 @@ void klab_supervisor_note_checks(klab_supervisor *supervisor, const klab_point *
         add_note(
             &supervisor->skips, point, "faster-on-repeats",
             "it is far faster on an input that it has seen, as if it kept answers; its time is that on new inputs");
+    /* Whatever gives the answers lacks these, which is no news. */
+    const unsigned missing = outcome->missing_checks & ~(KLAB_MISSING_NEW_INPUTS | KLAB_MISSING_REFERENCE);
     for (unsigned bit = 0; bit < KLAB_MISSING_KINDS && outcome->grade == KLAB_PASSED; bit++)
-        supervisor->missing_checks[bit] += outcome->missing_checks >> bit & 1;
+        supervisor->missing_checks[bit] += missing >> bit & 1;
 }
 
 void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome) {
     const klab_selection *selection = &supervisor->options->selection;
     if (outcome->grade >= KLAB_WRONG)
-        klab_supervisor_note_failure(supervisor, point, outcome->grade, outcome->reason, outcome->rerun_inputs);
+        klab_supervisor_note_failure(supervisor, point, outcome->grade, outcome->reason, outcome->inputs);
     klab_supervisor_note_checks(supervisor, point, outcome);
     if (outcome->grade != KLAB_SKIPPED || outcome->lacked_answer)
         return;

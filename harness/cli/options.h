@@ -8,6 +8,7 @@
 #include "harness/timing/stopping.h"
 
 enum { KLAB_DEFAULT_TIMEOUT = 300 }; /* Seconds. */
+#define KLAB_DEFAULT_MAX_TIME 0.3
 
 /* Ids from here on belong to the table of a single command, which finds their values in `given`. */
 enum { KLAB_OWN_FLAGS = 1000 };

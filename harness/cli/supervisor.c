@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-static const double QUICK_SECONDS = 0.1, DEFAULT_SECONDS = 0.3, TARGETS_SECONDS = 2;
+static const double QUICK_SECONDS = 0.1, TARGETS_SECONDS = 2;
 
 static klab_status describe_device(klab_supervisor *supervisor, klab_backend backend) {
     const klab_request request = {
@@ -68,7 +68,7 @@ static klab_budget budget_of(const klab_command_options *options) {
     if (budget.max_time == 0)
         budget.max_time = suites == KLAB_QUICK    ? QUICK_SECONDS
                           : suites & KLAB_TARGETS ? TARGETS_SECONDS
-                                                  : DEFAULT_SECONDS;
+                                                  : KLAB_DEFAULT_MAX_TIME;
     return budget;
 }
 

@@ -64,7 +64,7 @@ void klab_supervisor_note(klab_supervisor *supervisor, const klab_point *point, 
 /* The part of that which tells of checks that are weak or missing. */
 void klab_supervisor_note_checks(klab_supervisor *supervisor, const klab_point *point, const klab_outcome *outcome);
 
-/* Adds a wrong or crashed point to `failures`. `inputs` is an outcome's `rerun_inputs`, or 0. */
+/* Adds a wrong or crashed point to `failures`. `inputs` is an outcome's `inputs`, or 0. */
 void klab_supervisor_note_failure(klab_supervisor *supervisor, const klab_point *point, klab_grade grade,
                                   const char *reason, size_t inputs);
 

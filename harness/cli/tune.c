@@ -64,8 +64,7 @@ static klab_status note_failure(tuner *t, klab_entrant *entrant, const klab_outc
     const klab_invocation *invocation = t->supervisor.invocation;
     char *const as_run[] = {invocation->argv[0], "run", NULL};
     t->supervisor.invocation = &(klab_invocation){.argv = as_run, .catalog = invocation->catalog};
-    klab_supervisor_note_failure(&t->supervisor, &entrant->point, outcome->grade, outcome->reason,
-                                 outcome->rerun_inputs);
+    klab_supervisor_note_failure(&t->supervisor, &entrant->point, outcome->grade, outcome->reason, outcome->inputs);
     t->supervisor.invocation = invocation;
     return klab_ok();
 }

@@ -6,6 +6,10 @@ static double number_of(const klab_side_point *point, const char *column) {
     return klab_table_number(&point->run->results, point->row, column);
 }
 
+static bool is_own_reference(const klab_side_point *point) {
+    return strstr(klab_side_text(point, "missing_checks"), "reference");
+}
+
 /* A case without a reference is `wrong` too, if it writes outside its buffers. */
 static bool was_checked(const klab_side_point *point) {
     const bool may_have_reference =
@@ -57,7 +61,7 @@ klab_loss klab_loss_of(const klab_side *base_side, const klab_side_point *base, 
         return KLAB_LOSS_MISSING;
     if (!was_checked(base) || !klab_has_time(new->grade))
         return KLAB_NO_LOSS;
-    if (new->grade == KLAB_PASSED)
+    if (new->grade == KLAB_PASSED && (!is_own_reference(new) || is_own_reference(base)))
         return is_looser(base_side, base, new, how) ? KLAB_LOSS_LOOSER : KLAB_NO_LOSS;
     if (how)
         klab_text_add(how, "%s", klab_side_text(new, "reason"));

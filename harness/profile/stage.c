@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/device/planning.h"
 #include "harness/check/answer.h"
 #include "harness/check/sample.h"
 
@@ -46,6 +47,7 @@ static klab_status warm(klab_attempt *attempt) {
     for (int call = 0; call < 2; call++) {
         KLAB_TRY(klab_sample_prepare_bare(attempt));
         KLAB_TRY(klab_sample_bare(attempt));
+        KLAB_TRY(klab_call_unpack(&attempt->call));
     }
     return klab_sample_prepare_bare(attempt);
 }

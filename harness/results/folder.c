@@ -121,10 +121,13 @@ static klab_status prepare_for_more(const klab_folder *folder, json_t *manifest)
                          columns.at[known]);
     klab_stored_start_copy(&columns, &results, &samples);
     for (size_t row = 0; row < stored.results.rows; row++)
-        klab_stored_copy(&stored, row, &columns, &results, &samples);
+        if (!klab_row_lacked_answer(&stored.results, row))
+            klab_stored_copy(&stored, row, &columns, &results, &samples);
 
+    KLAB_LOCAL_TABLE(kept);
+    KLAB_TRY(klab_table_parse(&kept, klab_text_get(&results), results.length, KLAB_RESULTS_FILE));
     KLAB_TRY(klab_pending_add_sampled(manifest, &stored.samples));
-    KLAB_TRY(klab_pending_update(manifest, &stored.results));
+    KLAB_TRY(klab_pending_update(manifest, &kept));
     if (klab_pending_count(manifest) > 0) {
         KLAB_TRY(klab_json_put(manifest, "complete", json_false()));
         KLAB_TRY(klab_folder_write_json(folder, KLAB_MANIFEST_FILE, manifest));

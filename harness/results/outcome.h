@@ -34,7 +34,8 @@ enum {
     KLAB_MISSING_INPUTS = 1 << 2,
     KLAB_MISSING_NEW_INPUTS = 1 << 3,
     KLAB_MISSING_GUARD_PAGES = 1 << 4,
-    KLAB_MISSING_KINDS = 5
+    KLAB_MISSING_REFERENCE = 1 << 5,
+    KLAB_MISSING_KINDS = 6
 };
 
 typedef struct klab_outcome {
@@ -45,8 +46,7 @@ typedef struct klab_outcome {
     bool lacked_memory, lacked_answer; /* Why it was skipped. */
     bool is_too_loose;                 /* Why it is unchecked. */
     bool has_input;
-    size_t inputs;       /* On which it was checked. */
-    size_t rerun_inputs; /* After a failure, the count of the seed's inputs that takes in the one at fault. */
+    size_t inputs; /* On which it was checked. After a failure, the seed's inputs up to the one at fault. */
     uint64_t input_hash;
     double scale, items, bytes, flops, ratio;
     bool is_mostly_read, is_fp64;

@@ -27,6 +27,11 @@ klab_grade klab_grade_of_row(const klab_table *results, size_t row) {
     return grade;
 }
 
+bool klab_row_lacked_answer(const klab_table *results, size_t row) {
+    return klab_grade_of_row(results, row) == KLAB_SKIPPED &&
+           strcmp(klab_table_text(results, row, "missing_checks"), "answer") == 0;
+}
+
 static klab_status check_row(const klab_table *results, size_t row) {
     static const char *const NUMBERS[] = {"median_ns", "samples",      "min_ns",      "q1_ns",         "q3_ns",
                                           "registers", "shared_bytes", "local_bytes", "occupancy_pct", "sm_clock_mhz"};
@@ -87,7 +92,8 @@ klab_status klab_record_add(klab_record *record, const klab_point *point, const 
     if (is_first || outcome->grade > record->outcome->grade)
         *record->outcome = *outcome;
     record->outcome->flags |= outcome->flags;
-    record->outcome->missing_checks |= outcome->missing_checks;
+    if (klab_has_time(record->outcome->grade))
+        record->outcome->missing_checks |= outcome->missing_checks;
     record->outcome->error = fmax(record->outcome->error, outcome->error);
     record->clock_sum += outcome->sm_clock_mhz;
     if (klab_has_time(outcome->grade) && outcome->sample_count > 0)
@@ -130,8 +136,8 @@ void klab_add_flag_names(klab_text *text, unsigned flags) {
 }
 
 void klab_add_missing_checks(klab_text *text, unsigned missing) {
-    static const char *const NAMES[KLAB_MISSING_KINDS] = {"answer", "full-length", "changing-inputs", "new-inputs",
-                                                          "guard-pages"};
+    static const char *const NAMES[KLAB_MISSING_KINDS] = {"answer",     "full-length", "changing-inputs",
+                                                          "new-inputs", "guard-pages", "reference"};
     add_names(text, missing, NAMES);
 }
 
@@ -203,6 +209,6 @@ void klab_record_row(const klab_record *record, const klab_point *point, const k
     for (size_t i = 0; i < KLAB_LENGTH(texts); i++)
         klab_csv_text(row, texts[i]);
     klab_csv_number(row, outcome->inputs ? (double)outcome->inputs : NAN, COUNT_DIGITS);
-    add_names_cell(row, klab_add_missing_checks, klab_has_time(outcome->grade) ? outcome->missing_checks : 0);
+    add_names_cell(row, klab_add_missing_checks, outcome->missing_checks);
     klab_csv_end_row(row);
 }

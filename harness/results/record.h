@@ -46,6 +46,9 @@ const char *klab_grade_name(klab_grade grade);
 /* KLAB_GRADE_COUNT for a status that is not known. */
 klab_grade klab_grade_of_row(const klab_table *results, size_t row);
 
+/* Whether the point was never tried, because its reference ran out of time. Such a row is not a finished one. */
+bool klab_row_lacked_answer(const klab_table *results, size_t row);
+
 /* Refuses results that lack the key, `status` or `median_ns`, and names the line of a row that is damaged. */
 klab_status klab_results_check(const klab_table *results, const char *name);
 

@@ -27,12 +27,13 @@ klab_status klab_sample_new_input(klab_attempt *attempt, klab_cache cache) {
     return sample_newest(attempt, cache);
 }
 
-/* A CPU learns the branches that a small input takes, for which no variant is to blame. That is ruled out only once there
- * is a suspicion, since it takes milliseconds. */
+/* A cache keeps the parts of a table that an input looks up, and a CPU learns the branches that it takes. No variant is to
+ * blame for those. They are ruled out only once there is a suspicion, since that takes milliseconds. */
 klab_status klab_is_faster_on_repeats(klab_attempt *attempt, klab_cache cache, bool *is_faster) {
     void (*const forget_branches)(void) = attempt->trial->rig->calls->forget_branches;
     *is_faster = true;
     for (int input = 0; input < INPUTS_IN_A_ROW && *is_faster; input++) {
+        cache = input == 0 && cache == KLAB_CACHE_HOT ? KLAB_CACHE_AS_LOADED : KLAB_CACHE_FLUSHED;
         KLAB_TRY(input == 0 ? sample_newest(attempt, cache) : klab_sample_new_input(attempt, cache));
         const double first = attempt->last_ns;
         *is_faster = false;

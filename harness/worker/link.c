@@ -16,6 +16,7 @@ static klab_status give_up_problem(klab_link *link, klab_outcome *outcome) {
                  ", so no variant was tried; a case's `shrink` or `reference_variant` can spare it the reference");
         outcome->grade = KLAB_SKIPPED;
         outcome->lacked_answer = true;
+        outcome->missing_checks = KLAB_MISSING_ANSWER;
     }
     link->unanswered = malloc(sizeof *outcome);
     if (!link->unanswered)
@@ -29,10 +30,12 @@ static klab_status name_overrun(klab_link *link, klab_request request, klab_outc
     klab_reply reply;
     request.task = KLAB_FIND_OVERRUN;
     KLAB_TRY(klab_process_ask(&link->process, &request, &reply));
+    if (crashed_in(link, &reply, KLAB_PHASE_VARIANT))
+        *outcome = reply.outcome;
     if (!crashed_in(link, &reply, KLAB_PHASE_ONE_GUARD) || link->process.has_timed_out)
         return klab_ok();
     outcome->grade = KLAB_WRONG;
-    outcome->flags = 0;
+    outcome->flags = outcome->missing_checks = 0;
     snprintf(outcome->reason, sizeof outcome->reason, "it reads or writes %s: a guard page there stopped it",
              link->process.phase.name);
     return klab_ok();

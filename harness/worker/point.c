@@ -38,11 +38,13 @@ static void note_answer(const klab_trial *trial, const klab_variant *variant, kl
     if (trial->answered_by != variant)
         return;
     outcome->flags |= KLAB_FLAG_SELF_CHECKED;
-    if (*trial->stand_in_problem)
+    if (*trial->stand_in_problem) {
         snprintf(outcome->reason, sizeof outcome->reason,
                  "it gave this problem's answer, having passed the reference at %s", trial->stand_in_problem);
-    else
-        snprintf(outcome->reason, sizeof outcome->reason, "the case names it as its reference");
+    } else {
+        outcome->missing_checks |= KLAB_MISSING_REFERENCE;
+        snprintf(outcome->reason, sizeof outcome->reason, "the case names it as its own reference");
+    }
 }
 
 static void note_problem(const klab_trial *trial, klab_outcome *outcome) {
@@ -77,9 +79,9 @@ static void note_plan(const point *p) {
     p->reply->repeats_kernel = p->reply->launches > attempt->plan.launch_count;
 }
 
-static klab_status rate(klab_rated_trial *rated, klab_attempt *attempt) {
+static klab_status rate(klab_rated_trial *rated, klab_attempt *attempt, const char *prefix) {
     KLAB_LOCAL_TEXT(tolerances);
-    klab_add_tolerances(&tolerances, attempt);
+    klab_add_tolerances(&tolerances, attempt, prefix);
     if (strcmp(klab_text_get(&tolerances), klab_text_get(&rated->tolerances)) == 0)
         return klab_text_status(&tolerances);
     klab_text_clear(&rated->tolerances);
@@ -93,7 +95,8 @@ static void note_strength(const point *p) {
     const klab_rated_trial *whole = &p->problem->whole;
     const klab_rated_trial *shortened = &p->problem->shortened;
     klab_outcome *outcome = p->outcome;
-    snprintf(outcome->tolerances, sizeof outcome->tolerances, "%s", klab_text_get(&whole->tolerances));
+    snprintf(outcome->tolerances, sizeof outcome->tolerances, "%s%s%s", klab_text_get(&whole->tolerances),
+             shortened->tolerances.length ? " " : "", klab_text_get(&shortened->tolerances));
     if (!whole->trial.inputs->has_answer) {
         outcome->missing_checks |= KLAB_MISSING_ANSWER;
     } else if (!*whole->strength.weakness) {
@@ -133,7 +136,7 @@ static klab_status check_shortened(const point *p) {
     KLAB_TRY(klab_attempt_open(&attempt, shortened->trial.inputs));
     const klab_status status = klab_explain(&attempt, klab_check_repeats(&attempt, p->request->budget.max_time));
     if (status.code != KLAB_MISMATCH)
-        return klab_failed(status) ? status : rate(shortened, &attempt);
+        return klab_failed(status) ? status : rate(shortened, &attempt, "short/");
     p->outcome->error = attempt.error;
     p->outcome->tolerance = attempt.tolerance;
     return KLAB_FAIL(KLAB_MISMATCH, "in the short run with %s: %s", klab_text_get(&where), status.message);
@@ -146,7 +149,7 @@ static klab_status check_first(point *p) {
     KLAB_TRY(klab_explain(attempt, klab_sample_awaited(attempt, &contents)));
     if (attempt->call.variant->ratio)
         p->outcome->ratio = attempt->call.variant->ratio(&attempt->call);
-    KLAB_TRY(rate(&p->problem->whole, attempt));
+    KLAB_TRY(rate(&p->problem->whole, attempt, ""));
     if (p->problem->shortened.trial.inputs->has_answer)
         KLAB_TRY(check_shortened(p));
     note_strength(p);
@@ -155,7 +158,8 @@ static klab_status check_first(point *p) {
 
 static klab_status take_samples(point *p) {
     const klab_trial *trial = p->attempt.trial;
-    if (trial->input_count < 2 || trial->answered_by == p->attempt.call.variant)
+    const klab_variant *variant = p->attempt.call.variant;
+    if (trial->input_count < 2 || trial->answered_by == variant || trial->problem.entry->spec.reference == variant->run)
         p->outcome->missing_checks |= KLAB_MISSING_NEW_INPUTS;
     return klab_explain(&p->attempt,
                         klab_sample(&p->attempt, p->request->hot, p->request->budget, p->outcome, &p->reply->warm_ups));
@@ -218,5 +222,7 @@ klab_status klab_point_run(klab_built_problem *problem, const klab_request *requ
         p.outcome->tolerance = p.attempt.tolerance;
     }
     p.outcome->inputs = p.attempt.inputs_seen;
+    if (!klab_failed(status))
+        klab_phase_enter(KLAB_PHASE_VARIANT, "the variant's `close`");
     return status;
 }

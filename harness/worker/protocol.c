@@ -9,5 +9,5 @@ void klab_add_problem_key(klab_text *key, const klab_request *request) {
 
 void klab_blame_phase(const klab_phase *phase, const char *what, klab_outcome *outcome) {
     snprintf(outcome->reason, sizeof outcome->reason, "in %s: %.340s", phase->name, what);
-    outcome->rerun_inputs = phase->inputs;
+    outcome->inputs = phase->inputs;
 }

@@ -32,6 +32,7 @@ static klab_status build_problem(klab_worker *worker, klab_rig *rig, const klab_
     KLAB_TRY(klab_trial_build(whole));
     if (!entry->spec.shorten)
         return klab_ok();
+    settings.salt = 1;
     KLAB_TRY(klab_trial_open(shortened, rig, entry, request->params, settings));
     return entry->spec.shorten(shortened->problem.data) ? klab_trial_build(shortened) : klab_ok();
 }
@@ -82,7 +83,7 @@ static void note_failure(klab_status status, klab_outcome *outcome) {
     const bool is_wrong = status.code == KLAB_MISMATCH && klab_phase_now()->kind >= KLAB_PHASE_VARIANT;
     outcome->grade = is_wrong ? KLAB_WRONG : is_skipped ? KLAB_SKIPPED : KLAB_CRASHED;
     outcome->lacked_memory = status.code == KLAB_NO_MEMORY;
-    outcome->rerun_inputs = klab_phase_now()->inputs;
+    outcome->inputs = is_skipped ? 0 : klab_phase_now()->inputs;
     outcome->missing_checks = 0;
     snprintf(outcome->reason, sizeof outcome->reason, "%s", status.message);
     if (is_wrong)

@@ -249,7 +249,8 @@ KLAB_API void klab_fill_uniform(klab_type type, void *buffer, size_t count, doub
 #define KLAB_GENERATORS "smooth,noisy,repetitive"
 
 /* A generator's values, or those of a file of raw little-endian doubles, repeated or cut to `count`. A file's values
- * are rotated in every input but the default seed's first. With `count` 0 it only checks that `data` can serve. */
+ * are rotated from input to input, whatever `seed` is, unless they fill a fixed buffer.
+ * With `count` 0 it only checks that `data` can serve. */
 KLAB_API klab_status klab_fill_data(double *buffer, size_t count, const char *data, uint64_t seed);
 
 #ifdef __cplusplus

@@ -109,6 +109,16 @@ static klab_status hang_in_open(klab_call *call) {
     return hang(call);
 }
 
+static klab_status take_two_seconds(const klab_call *call) {
+    sleep(2);
+    return buggy_scale_reference(call);
+}
+
+static bool shorten(void *problem) {
+    ((buggy_problem *)problem)->n = 10;
+    return true;
+}
+
 static const klab_variant *const AGAINST_LIBRARY[] = {OF_STEP("honest", SCALE), ON_BOTH("zeros", .run = write_zeros),
                                                       OF_STEP("peer-library", SCALE),
                                                       OF_STEP("peer-unsound", SCALE_WHERE_NAN), NULL};
@@ -124,6 +134,10 @@ const klab_case *const buggy_answer_cases[] = {
     SCALE_CASE("by_library", .axes = AXES, .variants = AGAINST_LIBRARY, .reference_variant = "peer-library"),
     SCALE_CASE("by_unsound", .axes = AXES, .variants = AGAINST_LIBRARY, .reference_variant = "peer-unsound"),
     SCALE_CASE("slow_reference", .axes = AXES, .reference = hang, .variants = AGAINST_LIBRARY),
+    SCALE_CASE("tardy_reference", .axes = AXES, .reference = take_two_seconds, HONEST, .fill = fill_without_seed,
+               .reentrant_reference = true),
+    SCALE_CASE("shortened", .axes = AXES, WITH_REFERENCE, .variants = buggy_stateful_variants, .shorten = shorten),
+    SCALE_CASE("fragile", .axes = AXES, WITH_REFERENCE, .variants = buggy_fragile_variants),
     SCALE_CASE("broken_reference", .axes = AXES, .reference = crash, HONEST),
     SCALE_CASE("slow_open", .axes = AXES, WITH_REFERENCE,
                .variants = KLAB_VARIANTS(ON_BOTH("hangs", .run = do_nothing, .open = hang_in_open))),

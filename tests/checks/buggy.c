@@ -33,7 +33,7 @@ klab_status buggy_scale_reference(const klab_call *call) {
     return buggy_apply(call, SCALE, buggy_arguments_of(call));
 }
 
-static klab_status plan_scratch(const klab_call *call, klab_plan *plan) {
+klab_status buggy_plan_scratch(const klab_call *call, klab_plan *plan) {
     plan->scratch_bytes = ((const buggy_problem *)call->problem)->n * sizeof(double);
     return klab_ok();
 }
@@ -47,8 +47,8 @@ static const klab_variant *const STATELESS[] = {
     OF_STEP("reads-past", SCALE_AND_READ_PAST),
     OF_STEP("reads-before", SCALE_AND_READ_BEFORE),
     OF_STEP("uses-past", SCALE_AND_USE_PAST),
-    ON_BOTH("trusts-scratch", .run = buggy_run, .plan = plan_scratch, WITH_STEP(SCALE_AND_ADD_SCRATCH)),
-    ON_BOTH("reads-past-scratch", .run = buggy_run, .plan = plan_scratch, WITH_STEP(SCALE_AND_READ_PAST_SCRATCH)),
+    ON_BOTH("trusts-scratch", .run = buggy_run, .plan = buggy_plan_scratch, WITH_STEP(SCALE_AND_ADD_SCRATCH)),
+    ON_BOTH("reads-past-scratch", .run = buggy_run, .plan = buggy_plan_scratch, WITH_STEP(SCALE_AND_READ_PAST_SCRATCH)),
     NULL,
 };
 

@@ -120,8 +120,10 @@ klab_status buggy_run(const klab_call *call);
 
 klab_status buggy_describe_scale(const void *problem, klab_work *work);
 klab_status buggy_scale_reference(const klab_call *call);
+klab_status buggy_plan_scratch(const klab_call *call, klab_plan *plan);
 
-extern const klab_variant *const buggy_stateful_variants[], *const buggy_stream_variants[];
+extern const klab_variant *const buggy_stateful_variants[], *const buggy_fragile_variants[],
+                                                                *const buggy_stream_variants[];
 extern const klab_case buggy_reduce_case, buggy_compact_case, buggy_top_case;
 extern const klab_case *const buggy_answer_cases[];
 

@@ -1,5 +1,6 @@
 /* y = w x + 1, by kernels that carry something from one call to the next. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -180,6 +181,33 @@ static klab_status be_slow_in_every_fifth(const klab_call *call) {
     return buggy_apply(call, ++((state *)call->state)->calls % 5 ? SCALE : SCALE_SLOWLY, buggy_arguments_of(call));
 }
 
+/* ---- Opening, closing and packing ---- */
+
+static klab_status open_only_once(klab_call *call) {
+    static bool was_opened;
+    (void)call;
+    if (was_opened)
+        raise(SIGSEGV);
+    was_opened = true;
+    return klab_ok();
+}
+
+static void crash_in_close(klab_call *call) {
+    (void)call;
+    abort();
+}
+
+/* Both `pack` and `unpack`. y = w x + 1 does not mind. */
+static klab_status swap_inputs(const klab_call *call) {
+    KLAB_TRY(copy(call, call->scratch, call->buffers[X]));
+    KLAB_TRY(copy(call, call->buffers[X], call->buffers[W]));
+    return copy(call, call->buffers[W], call->scratch);
+}
+
+const klab_variant *const buggy_fragile_variants[] = {ON_BOTH("opens-once", .run = scale, .open = open_only_once),
+                                                      ON_BOTH("cannot-close", .run = scale, .close = crash_in_close),
+                                                      NULL};
+
 #define WITH_STATE .open = open_state, .close = close_state
 #define KEEPING(buffer)                                                                                                \
     .run = use_kept, .open = open_and_keep, .close = close_state, .context = (&(const size_t){buffer})
@@ -188,6 +216,7 @@ const klab_variant *const buggy_stateful_variants[] = {
     ON_BOTH("honest-weights", KEEPING(W)),
     ON_BOTH("honest-plan", .run = use_cached_plan),
     ON_BOTH("honest-every-fifth-slow", .run = be_slow_in_every_fifth, WITH_STATE),
+    ON_BOTH("honest-pack", .run = scale, .plan = buggy_plan_scratch, .pack = swap_inputs, .unpack = swap_inputs),
     ON_BOTH("remembers", .run = remember_contents, .blocks = "64,128", .synchronises = true),
     ON_BOTH("remembers-last", .run = remember_last_contents, .synchronises = true),
     ON_BOTH("keeps-input", KEEPING(X)),

@@ -72,7 +72,7 @@ static void the_default_seed_gives_the_inputs_of_stored_runs(void **state) {
 static void an_input_that_cannot_change_is_named(void **state) {
     (void)state;
     assert_contains(expect_exit(0, BRIEF_RUN("run", "unseeded")).out,
-                    "Checks that could not be made: changing-inputs at 1 point, new-inputs at 1 point.");
+                    "Checks that could not be made: changing-inputs at 1 point.");
     assert_string_equal(only_cell("run", "status"), "ok");
     assert_string_equal(only_cell("run", "missing_checks"), "changing-inputs new-inputs");
     assert_string_equal(only_cell("run", "inputs"), "1");
@@ -95,6 +95,7 @@ static void a_variant_can_be_the_reference(void **state) {
     assert_string_equal(cell_of(&results, "by_library", "zeros", "status"), "wrong");
     assert_string_equal(cell_of(&results, "by_library", "zeros", "checked_by"), "peer-library");
     assert_contains(cell_of(&results, "by_library", "peer-library", "flags"), "self-checked");
+    assert_string_equal(cell_of(&results, "by_library", "peer-library", "missing_checks"), "new-inputs reference");
     assert_contains(expect_exit(0, BUGGY("check", "by_library", "--variant=honest")).out, "1 point: 1 ok");
 }
 
@@ -116,6 +117,14 @@ static void a_time_out_names_its_phase(void **state) {
     assert_contains(expect_exit(1, BUGGY("check", "slow_open", limit)).out, "in the variant's set-up: time-out after");
 }
 
+static void points_without_an_answer_are_still_to_do(void **state) {
+    (void)state;
+    expect_exit(2, BRIEF_RUN("run", "tardy_reference|unseeded", "--timeout=1"));
+    assert_contains(expect_exit(1, in_build("klab"), "merge", "run", "--out=merged").out,
+                    "whose reference ran out of time");
+    assert_contains(expect_exit(0, BRIEF_RUN("run", "tardy_reference|unseeded", "--resume")).out, "\n2 points: 2 ok\n");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
@@ -129,5 +138,8 @@ int main(int argc, char **argv) {
         scratch_test(a_broken_reference_is_named_and_judges_nobody),
         scratch_test(a_time_out_names_its_phase),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    /* A GPU may take longer to start than this test's time-out. */
+    const struct CMUnitTest cpu_tests[] = {scratch_test(points_without_an_answer_are_still_to_do)};
+    const int cpu_failures = test_backend() == KLAB_CPU ? cmocka_run_group_tests(cpu_tests, NULL, NULL) : 0;
+    return cpu_failures + cmocka_run_group_tests(tests, NULL, NULL);
 }

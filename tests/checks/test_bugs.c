@@ -154,6 +154,36 @@ static void a_kernel_that_remembers_is_timed_on_new_inputs(void **state) {
     }
 }
 
+/* Neither an earlier problem nor the short run has shown it the input that is meant to be new. */
+static void it_is_flagged_in_every_problem(void **state) {
+    (void)state;
+    expect_exit(0, BUGGY("run", "shortened", "--variant=remembers", "--block=64", "-an=100,200", "--max-time=0.01",
+                         "--out=run"));
+    KLAB_LOCAL_TABLE(results);
+    assert_ok(klab_table_read(&results, "run/results.csv"));
+    assert_int_equal(results.rows, 2);
+    for (size_t row = 0; row < results.rows; row++) {
+        assert_contains(klab_table_text(&results, row, "flags"), "faster-on-repeats");
+        assert_string_equal(klab_table_text(&results, row, "tolerances"),
+                            "y=atol-rtol:1e-15:1e-15 short/y=atol-rtol:1e-15:1e-15");
+    }
+}
+
+static void a_crash_in_open_or_close_is_no_overrun(void **state) {
+    (void)state;
+    const finished run = expect_exit(1, BUGGY("check", "fragile"));
+    assert_contains(run.out, "in opening the variant again and calling it: the worker died");
+    assert_contains(run.out, "in the variant's `close`: the worker died");
+    assert_contains(run.out, "\n2 points: 0 ok, 2 crashed\n");
+}
+
+static void the_printed_command_keeps_long_sampling(void **state) {
+    (void)state;
+    assert_contains(
+        expect_exit(1, BUGGY("run", "stateful", "--variant=replays", "--benchmark_min_time=500x", "--max-time=9")).out,
+        " --max-time 9 --benchmark_min_time=500x");
+}
+
 static void the_printed_command_finds_a_rare_input_again(void **state) {
     (void)state;
     expect_exit(0, BUGGY("check", "rare", "--seed=1"));
@@ -174,6 +204,9 @@ int main(int argc, char **argv) {
         scratch_test(no_poison_is_ignored_by_every_reduction),
         scratch_test(bounds_hold_at_odd_and_large_sizes),
         scratch_test(a_kernel_that_remembers_is_timed_on_new_inputs),
+        scratch_test(it_is_flagged_in_every_problem),
+        scratch_test(a_crash_in_open_or_close_is_no_overrun),
+        scratch_test(the_printed_command_keeps_long_sampling),
         scratch_test(the_printed_command_finds_a_rare_input_again),
     };
     const struct CMUnitTest gpu_tests[] = {scratch_test(work_that_never_joins_is_caught_at_any_size)};

@@ -17,6 +17,11 @@ static klab_status copy(const klab_call *call) {
     return klab_copy(call->device->backend, call->buffers[1], call->buffers[0], BYTES, call->stream);
 }
 
+static klab_status reference(const klab_call *call) {
+    memcpy(call->buffers[1], call->buffers[0], BYTES);
+    return klab_ok();
+}
+
 static klab_status copy_most(const klab_call *call) {
     return klab_copy(call->device->backend, call->buffers[1], call->buffers[0], BYTES - 1, call->stream);
 }
@@ -52,7 +57,7 @@ static int open_worker(void **state) {
                                      {.name = "hopeless", .backend = test_backend(), .run = copy, .open = open_never}};
     const klab_case spec = {.name = "copy",
                             .describe = describe,
-                            .reference = copy,
+                            .reference = reference,
                             .variants = KLAB_VARIANTS(variants, variants + 1, variants + 2, variants + 3)};
     assert_ok(klab_catalog_add(&catalog, KLAB_CASES(&spec), false));
     worker = (klab_worker){.catalog = &catalog};

@@ -69,6 +69,17 @@ static void a_lost_reference_is_undecided(void **state) {
     assert_contains(judge(0, "ok,1e5,,,", "unchecked,1e5,,,"), "(unchecked)");
 }
 
+static void a_variant_that_becomes_its_own_reference_has_lost_it(void **state) {
+    (void)state;
+    const char *start =
+        "case,variant,backend,params,block,knobs,cache,status,median_ns,missing_checks\nb,auto,cuda,n=8,,,cold,ok,1e5,";
+    write_text("base.csv", test_format("%snew-inputs\n", start));
+    write_text("new.csv", test_format("%snew-inputs reference\n", start));
+    assert_contains(compare(3, "base.csv", "new.csv").out, "is no longer checked");
+    compare(0, "new.csv", "new.csv");
+    judge(3, "ok,1e5,,,y=absolute:9 short/y=absolute:1e-9", "ok,1e5,,,y=absolute:9");
+}
+
 static void a_reference_that_fails_on_both_sides_is_undecided(void **state) {
     (void)state;
     write_results("base.csv", timed("a", "auto", 1e5), untimed("b", "auto", "skipped", "the reference failed: no"));
@@ -188,6 +199,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_point_that_is_gone_is_named_in_the_headline),
         scratch_test(a_lost_reference_is_undecided),
+        scratch_test(a_variant_that_becomes_its_own_reference_has_lost_it),
         scratch_test(a_reference_that_fails_on_both_sides_is_undecided),
         scratch_test(every_outputs_tolerance_counts),
         scratch_test(older_runs_have_only_the_nearest_outputs_tolerance),
