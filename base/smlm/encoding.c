@@ -1,12 +1,29 @@
 /* Each 16-bit unit is converted on its own, surrogates too. Unlike iconv, that gives back any input unchanged. */
 #include "base/smlm/encoding.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/device/numbers.h"
 #include "base/io/host_memory.h"
 #include "base/io/source.h"
+
+/* A row takes this much while it is read, and afterwards. */
+enum { ROW_BYTES = 80, SAMPLE_BYTES = 1 << 20 };
+
+klab_status klab_smlm_require_memory(const klab_smlm_table *table, size_t bytes, double rows, size_t row_bytes) {
+    const double needed = fmin((double)bytes + rows * (double)(ROW_BYTES + row_bytes), 0x1p63);
+    klab_status status = klab_host_memory_allows((size_t)needed);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && needed > (double)limit.rlim_cur)
+        status = KLAB_FAIL(KLAB_NO_MEMORY, "it needs %.3g GB of host memory, and ulimit allows %.3g GB", needed / 1e9,
+                           (double)limit.rlim_cur / 1e9);
+    if (klab_failed(status))
+        return KLAB_FAIL(KLAB_NO_MEMORY, "%s has about %.2g rows: %s", table->name, rows, status.message);
+    return klab_ok();
+}
 
 static klab_status allocate(klab_text *text, size_t bytes) {
     KLAB_TRY(klab_host_memory_allows(bytes));
@@ -18,7 +35,7 @@ static bool starts_with(const klab_text *text, const char *bytes) {
     return text->length >= strlen(bytes) && memcmp(text->data, bytes, strlen(bytes)) == 0;
 }
 
-static klab_status refuse_other_formats(const klab_smlm_table *table) {
+klab_status klab_smlm_refuse_other_formats(const klab_smlm_table *table) {
     static const char *const FORMATS[][2] = {{"PK\3\4", "a workbook or a zip archive"},
                                              {"\xd0\xcf\x11\xe0", "a workbook"},
                                              {"\x89HDF", "an HDF5 file"},
@@ -62,15 +79,31 @@ static klab_status decode(klab_smlm_table *table) {
     return klab_ok();
 }
 
-klab_status klab_smlm_load(klab_smlm_table *table, const char *path) {
+/* From the second half of the sample, which is past any titles. */
+static double guess_rows(const klab_text *sample, size_t bytes) {
+    size_t ends[2] = {0};
+    for (size_t i = sample->length / 2; i < sample->length; i++) {
+        ends[0] += sample->data[i] == '\n';
+        ends[1] += sample->data[i] == '\r';
+    }
+    return (double)klab_max(ends[0], ends[1]) * (double)bytes / ((double)sample->length / 2 + 1);
+}
+
+klab_status klab_smlm_load(klab_smlm_table *table, const char *path, size_t row_bytes) {
+    *table = (klab_smlm_table){0};
     KLAB_SCOPED(klab_source_close) klab_source source = {0};
     KLAB_TRY(klab_source_open(&source, path));
     table->name = source.name;
     size_t bytes = 0;
     KLAB_TRY(klab_source_measure(&source, SIZE_MAX, &bytes));
+    KLAB_LOCAL_TEXT(sample);
+    KLAB_TRY(allocate(&sample, SAMPLE_BYTES));
+    KLAB_TRY(klab_source_read(&source, sample.data, klab_min(bytes, SAMPLE_BYTES), &sample.length));
+    KLAB_TRY(klab_smlm_require_memory(table, bytes, guess_rows(&sample, bytes), row_bytes));
     KLAB_TRY(allocate(&table->text, bytes));
-    KLAB_TRY(klab_source_read(&source, table->text.data, bytes, &table->text.length));
-    KLAB_TRY(refuse_other_formats(table));
+    memcpy(table->text.data, sample.data, sample.length);
+    KLAB_TRY(klab_source_read(&source, table->text.data + sample.length, bytes - sample.length, &table->text.length));
+    table->text.length += sample.length;
     table->encoding = encoding_of(&table->text);
     return table->encoding == KLAB_8_BIT ? klab_ok() : decode(table);
 }

@@ -4,8 +4,11 @@
 
 #include "base/smlm/table.h"
 
-/* Sets the table's name, text and encoding. */
-klab_status klab_smlm_load(klab_smlm_table *table, const char *path);
+/* KLAB_NO_MEMORY unless `bytes` fit, and that many rows with `row_bytes` each beyond the table's own. */
+klab_status klab_smlm_require_memory(const klab_smlm_table *table, size_t bytes, double rows, size_t row_bytes);
+
+/* For a loaded text that is a workbook or the like, or empty. */
+klab_status klab_smlm_refuse_other_formats(const klab_smlm_table *table);
 
 /* Writes whole characters of such a text in the encoding that it came in. */
 klab_status klab_smlm_store(const klab_text *text, klab_encoding encoding, klab_sink *sink);

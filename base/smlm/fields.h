@@ -24,6 +24,10 @@ static inline bool klab_ends_line(char letter) {
     return letter == '\n' || letter == '\r';
 }
 
+static inline bool klab_starts_comment(char letter) {
+    return letter == '#' || letter == '%';
+}
+
 /* The start of the next line. */
 static inline const char *klab_after_line(const char *at, const char *end) {
     while (at < end && !klab_ends_line(*at))

@@ -1,5 +1,6 @@
 /* Each of the first lines is tried with each separator. The header is the line that names most of x, y and the frame.
- * Where no line names two of them, it is the line above the first row of numbers, if that has as many fields. */
+ * Where no line names two of them, it is the line above the first row of numbers, if that has as many fields. Comments
+ * take no part in this. Only a table with no other header may have NumPy's, a comment that is a list of names. */
 #include "base/smlm/layout.h"
 
 #include <strings.h>
@@ -36,9 +37,9 @@ static klab_status add_names(klab_row *row, klab_words *names) {
     return klab_ok();
 }
 
-/* NumPy writes its header as a comment. A spreadsheet that took a header for one cell puts quotes around all of it. */
+/* A spreadsheet that took a header for one cell puts quotes around all of it. */
 static klab_status read_header(const search *in, const char *line, char separator, klab_smlm_layout *header) {
-    klab_row row = {.at = line + (*line == '#' || *line == '%'), .end = in->end, .separator = separator};
+    klab_row row = {.at = line + klab_starts_comment(*line), .end = in->end, .separator = separator};
     *header = (klab_smlm_layout){.separator = separator};
     KLAB_TRY(add_names(&row, &header->names));
     header->first_row = (size_t)(row.at - in->text);
@@ -72,7 +73,7 @@ static row_shape shape_of(const search *in, const char *line, char separator) {
 
 /* The separator that makes the line a row of numbers, or 0. */
 static char row_separator(const search *in, const char *line) {
-    for (const char *separator = in->separators; *separator && *line != '#'; separator++)
+    for (const char *separator = in->separators; *separator; separator++)
         if (shape_of(in, line, *separator).numbers >= LEAST_COLUMNS)
             return *separator;
     return 0;
@@ -93,6 +94,8 @@ static klab_status find_named_header(const search *in, klab_smlm_layout *layout)
     int best = 2;
     const char *line = in->begin;
     for (int count = 0; count < MAX_LINES && line < in->end; count++, line = klab_after_line(line, in->end)) {
+        if (klab_starts_comment(*klab_skip_blanks(line, in->end, ' ')))
+            continue;
         if (layout->separator && shape_of(in, line, layout->separator).numbers >= LEAST_COLUMNS)
             break;
         int needed = best;
@@ -110,26 +113,74 @@ static klab_status find_named_header(const search *in, klab_smlm_layout *layout)
     return klab_ok();
 }
 
+static bool fits(const klab_smlm_layout *header, row_shape shape) {
+    return header->names.count + shape.starts_quoted >= shape.filled && header->names.count <= shape.fields;
+}
+
+static bool is_sentence(const klab_words *names) {
+    static const char *const WORDS[] = {"and", "are", "at",  "by",  "each", "for", "from", "in",   "is",
+                                        "of",  "or",  "per", "the", "then", "to",  "was",  "were", "with"};
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->at[i];
+        for (size_t word = 0; word < KLAB_LENGTH(WORDS); word++)
+            if (strcasecmp(name, WORDS[word]) == 0)
+                return true;
+        if (strpbrk(name, ":=<"))
+            return true;
+    }
+    return false;
+}
+
+/* Of the comments above `row`, the last that has a name for each column, and names most of x, y and the frame. */
+static klab_status find_in_comments(const search *in, const char *row, row_shape shape, klab_smlm_layout *layout) {
+    int best = 0;
+    for (const char *line = in->begin; line < row; line = klab_after_line(line, in->end)) {
+        const char *start = klab_skip_blanks(line, in->end, ' ');
+        for (const char *separator = in->separators; *separator && klab_starts_comment(*start); separator++) {
+            KLAB_SCOPED(free_layout) klab_smlm_layout header = {0};
+            KLAB_TRY(read_header(in, start, *separator, &header));
+            const int named = klab_roles_named(&header.names, in->hints);
+            if (named >= best && fits(&header, shape) && !is_sentence(&header.names)) {
+                replace_layout(layout, &header);
+                best = named;
+                break;
+            }
+        }
+    }
+    return klab_ok();
+}
+
 static klab_status find_by_rows(const search *in, klab_smlm_layout *layout) {
     const char *above = NULL;
     const char *line = in->begin;
     for (int count = 0; count < MAX_LINES && line < in->end; count++, line = klab_after_line(line, in->end)) {
-        const char separator = row_separator(in, line);
+        const bool is_comment = klab_starts_comment(*klab_skip_blanks(line, in->end, ' '));
+        const char separator = is_comment ? 0 : row_separator(in, line);
         if (!separator) {
-            above = klab_is_blank_line(line, in->end) ? above : line;
+            above = is_comment || klab_is_blank_line(line, in->end) ? above : line;
             continue;
         }
         const row_shape shape = shape_of(in, line, separator);
         if (above)
             KLAB_TRY(read_header(in, above, separator, layout));
-        if (layout->names.count + shape.starts_quoted >= shape.filled && layout->names.count <= shape.fields)
+        if (fits(layout, shape))
             return klab_ok();
         free_layout(layout);
-        *layout = (klab_smlm_layout){.separator = separator, .first_row = (size_t)(line - in->text)};
-        while (layout->names.count < shape.filled)
+        KLAB_TRY(find_in_comments(in, line, shape, layout));
+        const bool has_names = layout->names.count > 0;
+        layout->separator = separator;
+        layout->first_row = (size_t)(line - in->text);
+        while (!has_names && layout->names.count < shape.filled)
             KLAB_TRY(klab_words_add(&layout->names, "", 0));
         break;
     }
+    return klab_ok();
+}
+
+static klab_status take_names(const search *in, klab_smlm_layout *layout) {
+    *layout = (klab_smlm_layout){.separator = ' ', .first_row = (size_t)(in->begin - in->text)};
+    for (size_t i = 0; i < in->hints->names->count; i++)
+        KLAB_TRY(klab_words_add(&layout->names, in->hints->names->at[i], strlen(in->hints->names->at[i])));
     return klab_ok();
 }
 
@@ -155,7 +206,7 @@ klab_status klab_find_layout(klab_smlm_table *table, const klab_smlm_hints *hint
         memcpy(in.separators, (const char[]){in.begin[4], '\0'}, 2);
         in.begin = klab_after_line(in.begin, in.end);
     }
-    KLAB_TRY(find_named_header(&in, &table->layout));
+    KLAB_TRY(hints->names ? take_names(&in, &table->layout) : find_named_header(&in, &table->layout));
     if (!table->layout.separator)
         KLAB_TRY(find_by_rows(&in, &table->layout));
     if (!table->layout.separator)

@@ -6,6 +6,7 @@ smlm_sources = files(
   'read.c',
   'rows.c',
   'segments.c',
+  'totals.c',
   'units.c',
   'write.c',
 )

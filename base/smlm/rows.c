@@ -5,11 +5,9 @@
 #include "base/device/numbers.h"
 #include "base/smlm/columns.h"
 #include "base/smlm/decimal.h"
+#include "base/smlm/totals.h"
 
-enum { SHOWN_BYTES = 40, ROWS_FOR_MARK = 1000 };
-
-/* Up to here a double holds a mean frame to a small fraction. */
-static const double MAX_FRAME = 1e13;
+enum { SHOWN_BYTES = 40, SAMPLE_ROWS = 1000, MOST_TOTALS = 6 };
 
 typedef enum flaw { NO_FLAW, OPEN_QUOTE, FIELD_COUNT, NO_NUMBER, NO_FRAME, OTHER_MARK } flaw;
 
@@ -18,6 +16,7 @@ typedef struct parsed_row {
     size_t next; /* The start of the row after it. */
     size_t fields;
     char mark;
+    uint64_t labels; /* A bit for each column that says "Total" or the like. */
     flaw flaw;
     int role; /* Of the flawed field. */
     klab_field field[KLAB_SMLM_ROLES];
@@ -29,8 +28,10 @@ static flaw split_row(const klab_smlm_table *table, parsed_row *parsed) {
     klab_row row = klab_row_at(table, parsed->row.start);
     size_t count = 0;
     bool has_extra = false;
+    parsed->labels = 0;
     for (; !row.has_ended; count++) {
         const klab_field field = klab_next_field(&row);
+        parsed->labels |= (uint64_t)klab_names_total(field) << count % 64;
         has_extra |= count >= layout->names.count && field.begin < field.end;
         for (int role = 0; role < KLAB_SMLM_ROLES; role++)
             if (layout->column[role] == (ptrdiff_t)count)
@@ -49,7 +50,7 @@ static flaw parse_field(parsed_row *parsed, int role) {
         return NO_NUMBER;
     const double value = parsed->row.value[role] = number.value;
     if (role == KLAB_SMLM_FRAME)
-        return isnan(value) || (fabs(value) <= MAX_FRAME && value == (double)(int64_t)value) ? NO_FLAW : NO_FRAME;
+        return klab_is_frame(value) ? NO_FLAW : NO_FRAME;
     if (number.mark && parsed->mark && number.mark != parsed->mark)
         return OTHER_MARK;
     parsed->mark = number.mark ? number.mark : parsed->mark;
@@ -117,7 +118,7 @@ static bool starts_footer(const klab_smlm_table *table, const parsed_row *first)
 
 /* Where the coordinates are all whole numbers, the other columns show the decimal mark. */
 static char mark_of_other_columns(const klab_smlm_table *table, const klab_smlm_rows *rows) {
-    for (size_t i = 0; i < klab_min(rows->count, ROWS_FOR_MARK); i++) {
+    for (size_t i = 0; i < klab_min(rows->count, SAMPLE_ROWS); i++) {
         for (klab_row row = klab_row_at(table, rows->at[i].start); !row.has_ended;) {
             klab_decimal number;
             if (klab_decimal_parse(klab_next_field(&row), &number) && number.mark)
@@ -127,15 +128,34 @@ static char mark_of_other_columns(const klab_smlm_table *table, const klab_smlm_
     return '.';
 }
 
+/* A column that says "mean" in row after row names a method. */
+static uint64_t usual_labels(const klab_smlm_table *table) {
+    size_t counts[64] = {0};
+    size_t rows = 0;
+    parsed_row parsed = {.next = table->layout.first_row};
+    for (; rows < SAMPLE_ROWS && parsed.next < table->text.length; rows++) {
+        parse_row(table, parsed.next, &parsed);
+        for (size_t column = 0; column < KLAB_LENGTH(counts); column++)
+            counts[column] += parsed.labels >> column & 1;
+    }
+    uint64_t usual = 0;
+    for (size_t column = 0; column < KLAB_LENGTH(counts); column++)
+        usual |= (uint64_t)(counts[column] > MOST_TOTALS + rows / 10) << column;
+    return usual;
+}
+
 klab_status klab_read_rows(klab_smlm_table *table, klab_smlm_rows *rows) {
     const char *text = table->text.data;
     const char *end = text + table->text.length;
     parsed_row parsed = {.next = table->layout.first_row};
+    klab_tally tally = {.usual_labels = usual_labels(table)};
     while (parsed.next < table->text.length) {
         const char *line = text + parsed.next;
         parse_row(table, parsed.next, &parsed);
-        if (klab_is_blank_line(line, end) || (parsed.flaw != NO_FLAW && *line == '#')) {
+        if (klab_is_blank_line(line, end) || (parsed.flaw != NO_FLAW && klab_starts_comment(*line))) {
             parsed.next = (size_t)(klab_after_line(line, end) - text);
+        } else if (parsed.flaw != OPEN_QUOTE && klab_is_total(&tally, &parsed.row, parsed.labels)) {
+            table->total_line = table->totals++ ? table->total_line : line_number(table, parsed.row.start);
         } else if (parsed.flaw == NO_FLAW) {
             if (rows->count == rows->capacity)
                 KLAB_TRY(klab_array_grow(&rows->at, &rows->capacity, rows->count, sizeof *rows->at));
@@ -146,6 +166,10 @@ klab_status klab_read_rows(klab_smlm_table *table, klab_smlm_rows *rows) {
         } else {
             return refuse_row(table, &parsed);
         }
+    }
+    if (klab_drop_leading_total(&tally, rows, &parsed.row)) {
+        table->totals++;
+        table->total_line = line_number(table, parsed.row.start);
     }
     if (!table->decimal_mark)
         table->decimal_mark = mark_of_other_columns(table, rows);

@@ -2,6 +2,8 @@
 #ifndef KLAB_SMLM_ROWS_H
 #define KLAB_SMLM_ROWS_H
 
+#include <math.h>
+
 #include "base/smlm/fields.h"
 #include "base/smlm/table.h"
 
@@ -15,8 +17,22 @@ typedef struct klab_smlm_rows {
     size_t count, capacity;
 } klab_smlm_rows;
 
-/* Also sets the table's decimal mark. Free `at` even if this fails. */
+static inline void klab_smlm_rows_free(klab_smlm_rows *rows) {
+    klab_free_pointer(&rows->at);
+}
+
+#define KLAB_LOCAL_SMLM_ROWS(name) KLAB_SCOPED(klab_smlm_rows_free) klab_smlm_rows name = {0}
+
+/* Also sets the table's decimal mark, and counts its totals. Free the rows even if this fails. */
 klab_status klab_read_rows(klab_smlm_table *table, klab_smlm_rows *rows);
+
+/* Up to 1e13, a double holds a mean frame to a small fraction. A missing frame passes. */
+static inline bool klab_is_frame(double value) {
+    return isnan(value) || (fabs(value) <= 1e13 && value == (double)(int64_t)value);
+}
+
+/* read.c. Sets the table's units and points from its layout and these rows, which it reorders. */
+klab_status klab_take_rows(klab_smlm_table *table, klab_smlm_rows *rows, const klab_smlm_hints *hints);
 
 /* A cursor at that place in the table's text. */
 static inline klab_row klab_row_at(const klab_smlm_table *table, size_t start) {

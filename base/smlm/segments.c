@@ -100,7 +100,8 @@ klab_status klab_segments_cut(klab_segments *segments, const int64_t *frames, si
     } while (film.frames_left > 0);
 
     for (size_t i = 0; i < points; i++)
-        segments->segment_of[i] = segment_of_frame(segments, frames[i]);
+        segments->segment_of[i] =
+            i > 0 && frames[i] == frames[i - 1] ? segments->segment_of[i - 1] : segment_of_frame(segments, frames[i]);
     return klab_ok();
 }
 

@@ -34,6 +34,8 @@ static void shift_field(writer *out, klab_field field, int axis, double drift) {
     const klab_smlm_table *table = out->table;
     klab_decimal old;
     klab_decimal_parse(field, &old);
+    if (!klab_smlm_is_coordinate(old.value * table->unit[axis]))
+        return;
     char digits[KLAB_DECIMAL_BYTES];
     const int decimals = old.decimals > out->decimals[axis] ? old.decimals : out->decimals[axis];
     const size_t length =
@@ -69,10 +71,10 @@ klab_status klab_smlm_write(const klab_smlm_table *table, klab_smlm_drift drift,
     for (int axis = 0; axis < table->dims; axis++)
         out.decimals[axis] = decimals_for(table->unit[axis]);
     double shift[KLAB_SMLM_AXES] = {0};
-    for (size_t i = 0; i < table->points; i++) {
-        if (i == 0 || table->frames[i] != table->frames[i - 1])
-            drift(context, table->frames[i], shift);
-        shift_row(&out, table->row_starts[i], shift);
+    for (const klab_smlm_shift *row = table->shifts; row < table->shifts + table->shift_count; row++) {
+        if (row == table->shifts || row->frame != row[-1].frame)
+            drift(context, row->frame, shift);
+        shift_row(&out, row->start, shift);
         if (out.piece.length >= PIECE_BYTES) {
             KLAB_TRY(klab_smlm_store(&out.piece, table->encoding, sink));
             klab_text_clear(&out.piece);
@@ -80,4 +82,39 @@ klab_status klab_smlm_write(const klab_smlm_table *table, klab_smlm_drift drift,
     }
     copy_up_to(&out, table->text.data + table->text.length);
     return klab_smlm_store(&out.piece, table->encoding, sink);
+}
+
+static bool is_shifted_field(const klab_smlm_table *table, ptrdiff_t column, klab_field field, klab_field other) {
+    klab_decimal numbers[2];
+    if (!klab_decimal_parse(field, &numbers[0]) || !klab_decimal_parse(other, &numbers[1]))
+        return false;
+    for (int axis = 0; axis < table->dims; axis++)
+        if (table->layout.column[axis] == column)
+            return numbers[1].decimals >= decimals_for(table->unit[axis]);
+    return false;
+}
+
+static bool is_same_text(const char *text, const char *end, const char *other, const char *other_end) {
+    return end - text == other_end - other && memcmp(text, other, (size_t)(end - text)) == 0;
+}
+
+bool klab_smlm_is_shifted(const klab_smlm_table *table, const klab_smlm_table *other) {
+    klab_row ours = klab_row_at(table, 0);
+    klab_row theirs = {other->text.data, other->text.data + other->text.length, ours.separator, false, false};
+    for (const klab_smlm_shift *row = table->shifts; row < table->shifts + table->shift_count; row++) {
+        const ptrdiff_t between = table->text.data + row->start - ours.at;
+        if (theirs.end - theirs.at < between || memcmp(ours.at, theirs.at, (size_t)between) != 0)
+            return false;
+        ours = klab_row_at(table, row->start);
+        theirs.at += between;
+        for (ptrdiff_t column = 0; !ours.has_ended; column++) {
+            const klab_field field = klab_next_field(&ours);
+            const klab_field copy = klab_next_field(&theirs);
+            if (ours.has_ended != theirs.has_ended ||
+                !(is_same_text(field.begin, field.end, copy.begin, copy.end) ||
+                  (row->frame != table->first_frame && is_shifted_field(table, column, field, copy))))
+                return false;
+        }
+    }
+    return is_same_text(ours.at, ours.end, theirs.at, theirs.end);
 }

@@ -79,6 +79,30 @@ static void what_surrounds_the_rows_is_kept(void **state) {
           NULL);
 }
 
+static void a_comment_is_not_the_header(void **state) {
+    (void)state;
+    check("x,y,frame\n# frame,y,x\n% y,x,frame\n" X "," Y ",2\n", NULL);
+    check("# frame,y,x\nx,y,frame\n" X "," Y ",2\n", NULL);
+    check("# x y frame\n# y before x\n# sorted by frame, y and x\n" X "," Y ",2\n", NULL);
+    check("# frame,y,x\na,b,c\n" X "," Y ",2\n", HINTS(.columns = {"1", "2", NULL, "3"}));
+    refused("# frame,y,x\nx,y,when\n1,2,3\n", NULL, "name it with --frame");
+    refused("# x and y per frame\n1 2 3 4 5\n", NULL, "no header");
+    refused("# columns: x y frame\n1 2 3 4\n", NULL, "no header");
+    refused("# raw x y frame data\n1 2 3\n", NULL, "no header");
+}
+
+#define ROWS "1," X "," Y ",2\n2," X "," Y ",2\n3," X "," Y ",2\n"
+
+static void totals_are_left_as_they_are(void **state) {
+    (void)state;
+    check("id,x,y,frame\n" ROWS "Total,30,60,6\nMean:,10,20,2.5\nMAX,10,20,2\n" ROWS, NULL);
+    check("id,x,y,frame\n" ROWS "6,30,60,6\n", NULL);
+    check("id,x,y,frame\n,30,60,6\n" ROWS, NULL);
+    check("x,y,frame\n" X "," Y ",2\n10,20,Summe\n", NULL);
+    const char *method = "mean," X "," Y ",2\n";
+    check(test_format("fit,x,y,frame\n%1$s%1$s%1$s%1$s%1$s%1$s%1$s%1$s", method), NULL);
+}
+
 static void numbers_keep_their_mark_and_digits(void **state) {
     (void)state;
     check("x;y;frame\n{10,25>8,750};{20>20,125};2,0\n", NULL);
@@ -87,7 +111,8 @@ static void numbers_keep_their_mark_and_digits(void **state) {
     check("x,y,frame\n{1.123456789>-0.376543211},{-0.125>0.000},-2\n", NULL);
     check("x,y,frame\n{1.5E3>1498.500},{+2e-4>0.1252},2.001000000000000000e+03\n", NULL);
     check("x,y,z,frame\n" X "," Y ",0,2\n" X "," Y ",0.0,2\n" X "," Y ",,2\n", NULL);
-    check("x,y,z,frame\n" X "," Y ",{0>-2.000},2\n" X "," Y ",{7>5.000},2\n3,4,NaN,2\n", NULL);
+    check("x,y,z,frame\n" X "," Y ",{0>-2.000},2\n" X "," Y ",{7>5.000},2\n" X "," Y ",NaN,2\n1e30," Y ",,2\n3,4,5,\n",
+          NULL);
     check("x,y,z,frame\n" X "," Y ",0,2\n" X "," Y ",7,2\n", HINTS(.ignores_z = true));
 }
 
@@ -180,6 +205,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(separators_and_line_ends_are_kept),
         scratch_test(what_surrounds_the_rows_is_kept),
+        scratch_test(a_comment_is_not_the_header),
+        scratch_test(totals_are_left_as_they_are),
         scratch_test(numbers_keep_their_mark_and_digits),
         scratch_test(units_come_from_the_header_or_the_hints),
         scratch_test(columns_are_found_or_asked_for),
