@@ -42,5 +42,5 @@ set ylabel "drift (nm)"
 plot for [axis = 1:dims] curve skip 1 using 1:(column(axis + 1)) with lines linewidth 1.8 linecolor rgb Hue[axis] \
          title "xyz"[axis:axis], \
      for [axis = 1:(ARGC > 2 ? dims : 0)] segments skip 1 using 1:(column(axis + 1)) with points pointsize 0.7 \
-         pointtype Mark[axis] linecolor rgb Hue[axis] title "xyz"[axis:axis]." of a segment"
+         pointtype Mark[axis] linecolor rgb Hue[axis] title "xyz"[axis:axis]." of a half"
 unset output

@@ -2,36 +2,31 @@
 #ifndef KLAB_APPS_DRIFT_JOB_H
 #define KLAB_APPS_DRIFT_JOB_H
 
-#include "apps/drift/curve.h"
-#include "apps/drift/options.h"
+#include "apps/drift/picasso.h"
+#include "apps/drift/solve.h"
+
+/* The YAML file of a corrected table comes with it, and has no flag. */
+enum { METADATA_FILE = OUTPUTS, SINKS };
 
 typedef struct drift_job {
     const drift_options *options;
-    klab_sink *sinks; /* One for each output. */
+    klab_sink *sinks;
+    klab_text metadata_path; /* Empty if there is no such output. */
     klab_device device;
     klab_smlm_table table;
-    klab_segments segments;
-
-    /* What drift_solve finds. */
-    uint64_t pairs;
-    uint64_t *links;    /* For each segment. One without any has no knot. */
-    uint32_t *group_of; /* For each segment, the first of those that pairs join it to, directly or not. */
-    drift_curve curve;
-    double scatter; /* As drift_curve_scatter has it. */
-    size_t evaluations, segments_at_bounds;
-    double first_sigma;
-    bool has_converged;
+    drift_picasso picasso;
+    drift_movie movie; /* All of the table's points. */
+    drift_solution solution;
+    bool is_unsupported;
 } drift_job;
 
-/* solve.c. It needs two segments. */
-klab_status drift_solve(drift_job *job);
+/* input.c. Sets the table and the movie. */
+klab_status drift_read_input(drift_job *job);
 
-/* groups.c. It needs the links. */
-klab_status drift_find_groups(drift_job *job);
-
-/* outputs.c. Opening makes the folders, and refuses outputs that would replace the input or each other. */
-klab_status drift_open_outputs(const drift_job *job);
-klab_status drift_write_outputs(const drift_job *job);
+/* outputs.c. Opening makes the folders, and refuses outputs that would replace the input, each other, or a
+ * file that is not from an earlier run. */
+klab_status drift_open_outputs(drift_job *job, klab_rerun *rerun);
+klab_status drift_write_outputs(const drift_job *job, klab_rerun *rerun);
 
 /* Appends the drift file's header, or its row for a frame. */
 void drift_add_header(const drift_job *job, klab_text *text);

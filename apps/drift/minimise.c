@@ -9,7 +9,7 @@
 
 #include "base/io/files.h"
 
-enum { HISTORY = 10, WORD = 60, BOTH_BOUNDS = 2, MAX_ITERATIONS = 1000, CALM_ITERATIONS = 2 };
+enum { HISTORY = 10, WORD = 60, BOTH_BOUNDS = 2, MAX_ITERATIONS = 300, CALM_ITERATIONS = 2 };
 enum { WORK_PER_VARIABLE = 2 * HISTORY + 5, FIXED_WORK = 11 * HISTORY * HISTORY + 8 * HISTORY };
 
 /* The library's own rule, in roundings of a double: an iteration gains less than 2e-11 of the value. The cost is
@@ -103,7 +103,6 @@ static klab_status iterate(optimiser *state, minimisation *task) {
             return KLAB_FAIL(KLAB_FAULT, "L-BFGS-B failed: %.*s", WORD, state->request);
         }
     }
-    task->has_converged = iterations < MAX_ITERATIONS;
     return klab_ok();
 }
 

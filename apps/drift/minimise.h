@@ -11,7 +11,6 @@ typedef struct minimisation {
     double least_step;   /* It is done when no x has moved this far for a few iterations. */
     klab_status (*evaluate)(void *context, const double *x, double *value, double *gradient);
     void *context;
-    bool has_converged; /* False if it ran out of iterations. */
 } minimisation;
 
 klab_status minimise(minimisation *task);

@@ -8,9 +8,9 @@
 
 /* The first three are runs of ids: one for each output, cut and role. */
 enum { OUTPUT, CUT = OUTPUT + OUTPUTS, COLUMN = CUT + KLAB_CUT_FRAMES + 1, MAX_DRIFT = COLUMN + KLAB_SMLM_ROLES };
-enum { TARGET_SIGMA = MAX_DRIFT + 1, UNITS, PIXEL_SIZE, FLAT };
+enum { TARGET_SIGMA = MAX_DRIFT + 1, MAX_UNCERTAINTY, UNITS, PIXEL_SIZE, FLAT };
 
-static const double DEFAULT_MAX_DRIFT = 300, DEFAULT_TARGET_SIGMA = 30, LEAST_NM = 0.01, MOST_NM = 1e7;
+static const double LEAST_MAX_DRIFT = 8000, LEAST_NM = 0.01, MOST_NM = 1e7;
 
 static const klab_flag FLAGS[] = {
     {"--output", OUTPUT + CORRECTED_TABLE, "CORRECTED", "the table again, with the drift subtracted", 'o'},
@@ -19,8 +19,10 @@ static const klab_flag FLAGS[] = {
     {"--segments", CUT + KLAB_CUT_SEGMENTS, "N", "N time segments with about equal counts (default: from the data)", 0},
     {"--locs-per-segment", CUT + KLAB_CUT_POINTS, "N", "or: about N localisations in each", 0},
     {"--frames-per-segment", CUT + KLAB_CUT_FRAMES, "N", "or: N non-empty frames in each", 0},
-    {"--max-drift", MAX_DRIFT, "NM", "the farthest that the sample moves (default: 300)", 0},
-    {"--target-sigma", TARGET_SIGMA, "NM", "the finest scale (default: 30, or a third of --max-drift if less)", 0},
+    {"--max-drift", MAX_DRIFT, "NM", "look for jumps up to this far, if it is more than 8000", 0},
+    {"--target-sigma", TARGET_SIGMA, "NM", "the finest scale (default: from the data)", 0},
+    {"--max-uncertainty", MAX_UNCERTAINTY, "NM", "refuse a curve that is less certain (default: 10, of which 5 noise)",
+     0},
     {"--x", COLUMN + 0, "COLUMN", "a column's name, or its number from 1 (default: from the header)", 0},
     {"--y", COLUMN + 1, "COLUMN", "likewise", 0},
     {"--z", COLUMN + KLAB_SMLM_Z, "COLUMN", "likewise", 0},
@@ -28,6 +30,7 @@ static const klab_flag FLAGS[] = {
     {"--2d", FLAT, NULL, "leave z as it is", 0},
     {"--units", UNITS, "UNIT[,Z_UNIT]", "nm, um, mm, m, angstrom or px (default: the header's, or nm)", 0},
     {"--pixel-size", PIXEL_SIZE, "NM", "for coordinates in pixels", 0},
+    KLAB_OVERWRITE_FLAG,
     KLAB_BACKEND_FLAG(KLAB_GPU_BY_DEFAULT),
     KLAB_DEVICE_FLAG,
     KLAB_QUIET_FLAG("no progress or summary; warnings remain"),
@@ -64,6 +67,8 @@ static klab_status take_setting(drift_options *options, int id, const char *valu
         return parse_length(id, value, &options->max_drift);
     case TARGET_SIGMA:
         return parse_length(id, value, &options->target_sigma);
+    case MAX_UNCERTAINTY:
+        return parse_length(id, value, &options->max_uncertainty);
     case PIXEL_SIZE:
         return parse_length(id, value, &options->hints.pixel_size);
     case UNITS:
@@ -93,7 +98,7 @@ static klab_status take_flag(void *context, int id, const char *value) {
 }
 
 klab_status drift_options_parse(drift_options *options, int count, char *const *arguments) {
-    *options = (drift_options){.max_drift = DEFAULT_MAX_DRIFT};
+    *options = (drift_options){0};
     KLAB_TRY(klab_app_parse(&options->common, FLAGS, count, arguments, take_flag, options));
     if (klab_app_only_describes(&options->common))
         return klab_ok();
@@ -103,11 +108,7 @@ klab_status drift_options_parse(drift_options *options, int count, char *const *
         return KLAB_FAIL(KLAB_INVALID, "name the corrected table with -o, or give --drift-out or --plot");
     if (options->hints.ignores_z && options->hints.columns[KLAB_SMLM_Z])
         return KLAB_FAIL(KLAB_INVALID, "give --z or --2d, not both");
-    if (options->target_sigma == 0)
-        options->target_sigma = fmin(DEFAULT_TARGET_SIGMA, options->max_drift / 3);
-    if (options->target_sigma > options->max_drift)
-        return KLAB_FAIL(KLAB_INVALID, "--target-sigma %g is more than --max-drift %g, beyond which there are no pairs",
-                         options->target_sigma, options->max_drift);
+    options->max_drift = fmax(options->max_drift, LEAST_MAX_DRIFT);
     return options->outputs[PICTURE] ? klab_gnuplot_format(options->outputs[PICTURE], &options->picture_format)
                                      : klab_ok();
 }
@@ -115,8 +116,10 @@ klab_status drift_options_parse(drift_options *options, int count, char *const *
 void drift_options_help(klab_text *help) {
     klab_text_add(help, "Finds the drift in a table of localisations, and subtracts it.\n\n"
                         "Usage: klab-drift TABLE -o CORRECTED [--drift-out CSV] [--plot FILE] [flags]\n\n"
-                        "TABLE is delimited text with x, y, perhaps z, and the frame. Only its coordinates change.\n"
-                        "The drift is zero in the first frame. \"-\" is standard input or output.\n\n");
+                        "TABLE is delimited text with x, y, perhaps z, and the frame, or Picasso's HDF5.\n"
+                        "Only its coordinates change. "
+                        "The drift is zero in the first frame.\n\"-\" is standard input or output.\n\n");
     klab_flags_help(FLAGS, help);
-    klab_text_add(help, "\nExit status: 0 done; 1 the GPU or gnuplot failed; 2 bad usage, input or output.\n");
+    klab_text_add(help, "\nExit status: 0 done; 1 the GPU or gnuplot failed; 2 bad usage, input or output;\n"
+                        "3 the table supports no drift curve.\n");
 }

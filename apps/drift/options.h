@@ -15,8 +15,9 @@ typedef struct drift_options {
     const char *picture_format;   /* "png", "svg" or "pdf". */
     klab_smlm_hints hints;
     klab_cut cut;
-    size_t amount;                  /* Of that cut. 0: from the data. */
-    double max_drift, target_sigma; /* In nm. */
+    size_t amount;                        /* Of that cut. 0: from the data. */
+    double max_drift;                     /* In nm, like the next two. */
+    double target_sigma, max_uncertainty; /* 0: from the data. */
     klab_app_options common;
 } drift_options;
 

@@ -1,6 +1,6 @@
-/* The picture of the drift, with each segment's estimate. */
+/* The picture of the drift, with what each half of the field gives for each segment. */
 #include "apps/drift/job.h"
-#include "base/io/gnuplot.h"
+#include "base/io/picture.h"
 #include "base/io/scripts.h"
 
 enum { CURVE_STEPS = 4000 }; /* Two for each pixel. */
@@ -13,24 +13,26 @@ static void add_curve(const drift_job *job, klab_text *text) {
         drift_add_row(job, job->table.first_frame + (step ? span * step / steps : 0), text);
 }
 
-static void add_knots(const drift_job *job, klab_text *text) {
+static void add_estimates(const drift_job *job, klab_text *text) {
+    const drift_fine *fine = &job->solution.fine;
+    const double *origin = job->solution.movie.frames[0].drift;
     drift_add_header(job, text);
-    for (size_t k = 0; k < job->curve.count; k++) {
-        klab_text_add(text, "%.3f", job->curve.knots[k].frame);
+    for (const drift_estimate *one = fine->estimates; one < fine->estimates + fine->estimate_count; one++) {
+        klab_text_add(text, "%.0f", one->frame);
         for (int axis = 0; axis < job->table.dims; axis++)
-            klab_text_add(text, ",%.3f", job->curve.knots[k].drift[axis]);
+            klab_text_add(text, ",%.3f", one->drift[axis] - origin[axis]);
         klab_text_add(text, "\n");
     }
 }
 
 klab_status drift_draw(const drift_job *job, klab_sink *sink) {
     KLAB_LOCAL_TEXT(curve);
-    KLAB_LOCAL_TEXT(knots);
+    KLAB_LOCAL_TEXT(estimates);
     add_curve(job, &curve);
-    add_knots(job, &knots);
+    add_estimates(job, &estimates);
     const klab_drawing drawing = {.script = KLAB_SCRIPTS[0].text,
                                   .format = job->options->picture_format,
                                   .data = &curve,
-                                  .extra = job->curve.count > 0 ? &knots : NULL};
-    return klab_gnuplot_draw_into(drawing, sink);
+                                  .extra = job->solution.fine.estimate_count > 0 ? &estimates : NULL};
+    return klab_picture_write(drawing, sink);
 }

@@ -6,19 +6,16 @@
 #include "apps/drift/job.h"
 #include "base/smlm/columns.h"
 
-enum { LISTED_SEGMENTS = 10 };
+enum { LISTED_JUMPS = 20 };
 
-/* Fewer links than this leave a segment's estimate to chance. */
-enum { FEW_LINKS = 10 };
-
-/* The side of a large camera. A field of so few nm, right at the origin, would be unusual. */
-enum { CAMERA_PIXELS = 4096 };
-
-/* Where structures are seen again, the estimates scatter by a small part of sigma, and by chance overlaps by about all
- * of it. */
-static const double NOISY_SCATTER_IN_SIGMAS = 0.5;
+/* Of the points. A single block that fails to match is common, and its neighbours bridge it. */
+static const double NOTABLE_SHARE = 0.015;
 
 #define WARNING "klab-drift: warning: "
+
+static const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
 
 static void report_columns(const klab_smlm_table *table) {
     KLAB_LOCAL_TEXT(line);
@@ -37,13 +34,6 @@ static void report_columns(const klab_smlm_table *table) {
         fprintf(stderr, "units    : %g nm\n", table->unit[0]);
 }
 
-static bool looks_like_pixels(const klab_smlm_table *table) {
-    bool fits = table->assumes_nm && table->first_frame != table->last_frame;
-    for (int axis = 0; axis < 2; axis++)
-        fits = fits && fabs(table->centre[axis]) + table->extent[axis] / 2 <= CAMERA_PIXELS;
-    return fits;
-}
-
 void drift_report_table(const drift_job *job) {
     const klab_smlm_table *table = &job->table;
     const drift_options *options = job->options;
@@ -52,119 +42,93 @@ void drift_report_table(const drift_job *job) {
                 table->dims, table->first_frame, table->last_frame);
         report_columns(table);
     }
-    if (looks_like_pixels(table))
-        fprintf(stderr,
-                WARNING "the header names no unit, and a field of %.0f x %.0f could be in pixels; give --pixel-size "
-                        "if it is, or --units nm\n",
-                table->extent[0], table->extent[1]);
-    if (table->passed > 0)
-        fprintf(stderr, WARNING "%zu row%s with an empty or NaN coordinate or frame pass%s through unchanged\n",
-                table->passed, table->passed == 1 ? "" : "s", table->passed == 1 ? "es" : "");
-    if (job->segments.count == 1)
+    if (table->totals > 0)
+        fprintf(stderr, WARNING "line %zu holds totals, not a localisation, and is left as it is%s\n",
+                table->total_line, table->totals > 1 ? ", like the others of its kind" : "");
+    if (table->passed > table->frameless)
+        fprintf(stderr, WARNING "%zu row%s with an empty or NaN coordinate: only the other coordinates are corrected\n",
+                table->passed - table->frameless, plural(table->passed - table->frameless));
+    if (table->frameless > 0)
+        fprintf(stderr, WARNING "%zu row%s with no frame cannot be corrected\n", table->frameless,
+                plural(table->frameless));
+    if (job->movie.frame_count == 1)
         fprintf(stderr, WARNING "all localisations are in one frame, so there is no drift to find; nothing changes\n");
-    else if (options->cut == KLAB_CUT_SEGMENTS && job->segments.count < options->amount)
+    else if (options->cut == KLAB_CUT_SEGMENTS && job->movie.frame_count < options->amount)
         fprintf(stderr, WARNING "--segments %zu is more than the %zu frames with localisations; each is a segment\n",
-                options->amount, job->segments.count);
+                options->amount, job->movie.frame_count);
 }
 
-static void warn_of_lone_segments(const drift_job *job) {
-    size_t lone = 0;
-    size_t weak = 0;
-    for (size_t t = 0; t < job->segments.count; t++) {
-        const klab_segment *segment = &job->segments.at[t];
-        weak += job->links[t] > 0 && job->links[t] < FEW_LINKS;
-        if (job->links[t] == 0 && lone++ < LISTED_SEGMENTS)
-            fprintf(stderr,
-                    WARNING "segment %zu (frames %" PRId64 " to %" PRId64 ") has no pairs with another; its drift "
-                            "comes from its neighbours\n",
-                    t + 1, segment->first_frame, segment->last_frame);
-    }
-    if (lone > LISTED_SEGMENTS)
-        fprintf(stderr, WARNING "%zu more segments have no pairs; use fewer segments\n", lone - LISTED_SEGMENTS);
-    if (weak > 0)
-        fprintf(stderr, WARNING "%zu of the segments rest on fewer than %d pairs; use fewer segments\n", weak,
-                FEW_LINKS);
+static void report_spots(const klab_smlm_table *table, const drift_spots *spots, const char *kind) {
+    if (100 * spots->points >= table->points)
+        fprintf(stderr, "ignored  : %zu localisations in %zu %s spot%s, %s x %.0f, y %.0f nm\n", spots->points,
+                spots->count, kind, plural(spots->count), spots->count == 1 ? "at" : "one of them at",
+                table->centre[0] + spots->at[0], table->centre[1] + spots->at[1]);
 }
 
-static void warn_of_groups(const drift_job *job) {
-    size_t groups = 0;
-    size_t second = 0;
-    for (size_t t = 0; t < job->segments.count; t++)
-        if (job->links[t] > 0 && job->group_of[t] == t && ++groups == 2)
-            second = t;
-    if (groups > 1)
-        fprintf(stderr,
-                WARNING "the segments fall into %zu groups with no pairs between them, so the drift from one group to "
-                        "another is unknown, and the curve wrong there; the second begins at frame %" PRId64 ". Raise "
-                        "--max-drift, or correct each part alone\n",
-                groups, job->segments.at[second].first_frame);
+static void print_lengths(const double *lengths, int dims) {
+    for (int axis = 0; axis < dims; axis++)
+        fprintf(stderr, "%s %s %.1f nm", axis ? "," : "", klab_role_name(axis), round(10 * lengths[axis]) / 10 + 0.0);
 }
 
-static double distance(const drift_knot *a, const drift_knot *b) {
-    return hypot(hypot(a->drift[0] - b->drift[0], a->drift[1] - b->drift[1]), a->drift[2] - b->drift[2]);
-}
-
-static const drift_knot *farthest_from(const drift_curve *curve, const drift_knot *from) {
-    const drift_knot *farthest = from;
-    for (size_t k = 0; k < curve->count; k++)
-        farthest = distance(&curve->knots[k], from) > distance(farthest, from) ? &curve->knots[k] : farthest;
-    return farthest;
-}
-
-/* Two sweeps find the ends of a path, or come close, without trying every two knots. */
-static double reach_of(const drift_curve *curve) {
-    const drift_knot *end = farthest_from(curve, curve->knots);
-    return distance(end, farthest_from(curve, end));
-}
-
-static void warn_of_result(const drift_job *job) {
-    warn_of_lone_segments(job);
-    warn_of_groups(job);
-    if (job->scatter > NOISY_SCATTER_IN_SIGMAS * job->options->target_sigma)
-        fprintf(stderr,
-                WARNING "the estimates scatter by %.1f nm from one segment to the next, at a sigma of %g nm, so the "
-                        "curve may be noise, and blur the table. Look at --plot; use fewer segments if it is ragged\n",
-                job->scatter, job->options->target_sigma);
-    if (job->segments_at_bounds > 0)
-        fprintf(stderr,
-                WARNING "%zu of the segments ended at the bounds of the search, so their drift is wrong; raise "
-                        "--max-drift, or use fewer segments\n",
-                job->segments_at_bounds);
-    if (reach_of(&job->curve) > job->options->max_drift)
-        fprintf(stderr, WARNING "the drift spans %.0f nm, more than --max-drift %g, so pairs were missed; raise it\n",
-                reach_of(&job->curve), job->options->max_drift);
-    if (!job->has_converged)
-        fprintf(stderr, WARNING "the optimiser ran out of iterations; use fewer segments\n");
-}
-
-static void report_ranges(const drift_job *job) {
+static void report_curve(const drift_movie *movie) {
+    const drift_frame *end = movie->frames + movie->frame_count;
     fprintf(stderr, "drift    :");
-    for (int axis = 0; axis < job->table.dims; axis++) {
+    for (int axis = 0; axis < movie->dims; axis++) {
         double low = 0;
         double high = 0;
-        for (size_t k = 0; k < job->curve.count; k++) {
-            low = fmin(low, job->curve.knots[k].drift[axis]);
-            high = fmax(high, job->curve.knots[k].drift[axis]);
+        for (const drift_frame *frame = movie->frames; frame < end; frame++) {
+            low = fmin(low, frame->drift[axis] - movie->frames[0].drift[axis]);
+            high = fmax(high, frame->drift[axis] - movie->frames[0].drift[axis]);
         }
         fprintf(stderr, "%s %s %.1f to %.1f nm", axis ? "," : "", klab_role_name(axis), low > -0.05 ? 0 : low, high);
     }
     fprintf(stderr, "\n");
+    size_t jumps = 0;
+    for (const drift_frame *frame = movie->frames; frame < end; frame++) {
+        if (frame->follows_jump && !frame->follows_pause && ++jumps <= LISTED_JUMPS) {
+            fprintf(stderr, "jump     :");
+            print_lengths(frame->step, movie->dims);
+            fprintf(stderr, ", at frame %" PRId64 "\n", frame->number);
+        }
+    }
+    if (jumps > LISTED_JUMPS)
+        fprintf(stderr, "jump     : and %zu more\n", jumps - LISTED_JUMPS);
+}
+
+static void report_search(const drift_job *job, double seconds) {
+    const drift_solution *solution = &job->solution;
+    const drift_fine *fine = &solution->fine;
+    report_spots(&job->table, &solution->still, "fixed");
+    report_spots(&job->table, &solution->loose, "loose");
+    if (solution->is_from_beads)
+        fprintf(stderr, "ignored  : all but the %zu localisations of beads, since the rest supports no curve\n",
+                solution->movie.point_count);
+    fprintf(stderr, "segments : %zu, of about %zu localisations", fine->segments,
+            solution->movie.point_count / fine->segments);
+    if (fine->pieces < fine->segments)
+        fprintf(stderr, "; joined into %zu, since the data supports no more", fine->pieces);
+    fprintf(stderr, "\n");
+    fprintf(stderr, "pairs    : %" PRIu64 " within %g nm\n", fine->pairs, fine->radius);
+    fprintf(stderr, "search   : sigma %.3g to %.3g nm, %zu evaluations on %s (%s)\n", fine->first_sigma, fine->sigma,
+            solution->evaluations, klab_backend_name(job->device.backend), job->device.name);
+    report_curve(&solution->movie);
+    fprintf(stderr, "uncertainty:");
+    print_lengths(fine->uncertainty, job->table.dims);
+    fprintf(stderr, ", by two halves of the localisations\ntime     : %.2f s\n", seconds);
 }
 
 void drift_report_result(const drift_job *job, double seconds) {
-    const drift_options *options = job->options;
-    if (job->curve.count == 0)
-        return;
-    if (!options->common.is_quiet) {
-        fprintf(stderr, "segments : %zu, of about %zu localisations\n", job->segments.count,
-                job->table.points / job->segments.count);
-        fprintf(stderr, "pairs    : %" PRIu64 " within %g nm\n", job->pairs, options->max_drift);
-        fprintf(stderr, "search   : sigma %.4g to %.4g nm, %zu evaluations on %s (%s)\n", job->first_sigma,
-                options->target_sigma, job->evaluations, klab_backend_name(job->device.backend), job->device.name);
-        report_ranges(job);
-        if (!isnan(job->scatter))
-            fprintf(stderr, "scatter  : %.1f nm from one segment to the next\n", job->scatter);
-        fprintf(stderr, "time     : %.2f s\n", seconds);
-    }
-    warn_of_result(job);
+    const drift_coarse *coarse = &job->solution.coarse;
+    if (job->movie.frame_count > 1 && !job->options->common.is_quiet)
+        report_search(job, seconds);
+    if (job->solution.trusted_spots > 0)
+        fprintf(stderr,
+                WARNING "the curve rests on %zu spots that never move. They scatter like emitters; if they are camera "
+                        "defects all the same, remove their rows\n",
+                job->solution.trusted_spots);
+    if (coarse->unmatched_share > NOTABLE_SHARE)
+        fprintf(stderr,
+                WARNING "frames %" PRId64 " to %" PRId64 " match nothing in the rest of the movie; their drift comes "
+                        "from the frames beside them\n",
+                coarse->first_unmatched, coarse->last_unmatched);
 }

@@ -3,6 +3,7 @@
 #define KLAB_TESTS_DRIFT_MOVIES_H
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/io/table.h"

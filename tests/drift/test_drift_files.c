@@ -23,18 +23,41 @@ static void bad_usage_names_the_flag(void **state) {
     assert_refused("not both", "in", "-o", "out", "--segments", "5", "--locs-per-segment", "9");
     assert_refused("--locs-per-segment 5000 makes one segment", "in", "-o", "out", "--locs-per-segment", "5000");
     assert_refused("--max-drift must be", "in", "-o", "out", "--max-drift", "nan");
-    assert_refused("--target-sigma 400 is more", "in", "-o", "out", "--target-sigma", "400");
+    assert_refused("--max-uncertainty must be", "in", "-o", "out", "--max-uncertainty", "0");
+    assert_refused("is text, like the input", "in", "-o", "out.hdf5");
     assert_refused("--units must be", "in", "-o", "out", "--units", "feet");
     assert_refused(".png, .svg or .pdf", "in", "--plot", "out.jpg");
     assert_files("in\n");
 }
 
-static void a_tiny_field_asks_for_units(void **state) {
+static void a_rerun_replaces_only_its_own_files(void **state) {
     (void)state;
-    const char *text = "x,y,frame\n1.00,2,0\n30,2,0\n1.05,2,1\n";
-    write_file("in", text, strlen(text));
-    assert_refused("--units um", "in", "-o", "out");
-    assert_string_equal(on_cpu(0, "in", "-o", "-", "--units", "um").out, "x,y,frame\n1.00,2,0\n30,2,0\n1.000000,2,1\n");
+    write_movie("in", SMALL_MOVIE);
+    on_cpu(0, "in", "-o", "out", "--drift-out", "drift", "--plot", "a.svg");
+    on_cpu(0, "in", "-o", "out", "--drift-out", "drift", "--plot", "a.svg", "--segments", "3");
+    assert_refused("in exists", "out", "-o", "in");
+    expect_exit(0, "sh", "-c", "sed '$s/^999/note/' out >edited; sed '2s/,0,[^,]*/,0,5.000/' out >other");
+    assert_refused("edited exists", "in", "-o", "edited");
+    assert_refused("other exists", "in", "-o", "other");
+    const char *table = "frame,x,y\n0,120.5,33.1\n";
+    write_file("b.svg", table, strlen(table));
+    assert_refused("--overwrite", "in", "-o", "b.svg");
+    assert_refused("--overwrite", "in", "--drift-out", "b.svg");
+    assert_refused("--overwrite", "in", "--plot", "b.svg");
+    assert_string_equal(read_file("b.svg", NULL), table);
+    on_cpu(0, "in", "--drift-out", "b.svg", "--overwrite");
+    assert_contains(read_file("b.svg", NULL), "frame,x,y\n0,0.000,0.000\n");
+    assert_refused("is the input table", "in", "-o", "in", "--overwrite");
+}
+
+/* The file has no blocks beyond its start. Were it read to its end, its zero bytes would be the complaint. */
+static void a_table_beyond_memory_is_refused_by_its_start(void **state) {
+    (void)state;
+    write_movie("in", (movie){.dims = 2, .sites = 20, .frames = 10000, .per_frame = 5});
+    assert_int_equal(truncate("in", (off_t)1 << 40), 0);
+    assert_refused("in has about 3.", "in", "-o", "out");
+    assert_refused("GB of host memory", "in", "-o", "out");
+    assert_files("in\n");
 }
 
 static void one_frame_has_no_drift(void **state) {
@@ -66,9 +89,9 @@ static void a_failed_write_leaves_the_old_files(void **state) {
     (void)state;
     write_movie("in", SMALL_MOVIE);
     write_file("out", "old", 3);
-    assert_refused("No space left", "in", "-o", "out", "--drift-out", "/dev/full");
+    assert_refused("No space left", "in", "-o", "out", "--drift-out", "/dev/full", "--overwrite");
     assert_string_equal(read_file("out", NULL), "old");
-    const char *text = "x,y,frame\n0,0,0\n1,0,2000000000\n900,0,0\n";
+    const char *text = "x [nm],y [nm],frame\n0,0,0\n1,0,2000000000\n900,0,0\n";
     write_file("in", text, strlen(text));
     assert_refused("a row for each", "in", "-o", "out", "--drift-out", "drift");
     assert_files("in\nout\n");
@@ -102,7 +125,7 @@ static void plots_come_in_three_formats(void **state) {
     (void)state;
     write_movie("in", (movie){.dims = 3, .sites = 20, .frames = 200, .per_frame = 5});
     on_cpu(0, "in", "--plot", "|it's `a` $(b).svg");
-    assert_contains(read_file("|it's `a` $(b).svg", NULL), "z of a segment");
+    assert_contains(read_file("|it's `a` $(b).svg", NULL), "z of a half");
     on_cpu(0, "in", "--plot", "a.PNG");
     assert_memory_equal(read_file("a.PNG", NULL), "\x89PNG", 4);
     on_cpu(0, "in", "--plot", "a.pdf", "--drift-out", "drift");
@@ -116,7 +139,8 @@ static void plots_come_in_three_formats(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(bad_usage_names_the_flag),
-        scratch_test(a_tiny_field_asks_for_units),
+        scratch_test(a_rerun_replaces_only_its_own_files),
+        scratch_test(a_table_beyond_memory_is_refused_by_its_start),
         scratch_test(one_frame_has_no_drift),
         scratch_test(outputs_never_replace_the_input_or_each_other),
         scratch_test(a_failed_write_leaves_the_old_files),

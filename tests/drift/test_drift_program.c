@@ -33,8 +33,6 @@ static void assert_recovered(int dims, size_t frames, double bound) {
         print_message("%s is within %.2f nm\n", AXES[axis], deviation(misses, frames));
         assert_near(deviation(misses, frames), 0, bound);
         assert_near(klab_table_number(&drift, 0, AXES[axis]), 0, 0);
-        assert_string_equal(klab_table_text(&drift, frames - 1, AXES[axis]),
-                            klab_table_text(&drift, frames - 2, AXES[axis]));
     }
 }
 
@@ -77,9 +75,8 @@ static void a_known_drift_comes_back(void **state) {
     (void)state;
     for (int dims = 2; dims <= 3; dims++) {
         write_movie("in.csv", (movie){dims, .sites = 50, .frames = 2000, .per_frame = 5});
-        const finished run = solve("in.csv", "--target-sigma", "20");
-        assert_contains(run.err, "segments : 20,");
-        assert_contains(run.err, "sigma 100 to 20 nm");
+        const finished run = solve("in.csv", "--target-sigma", "10", "--overwrite");
+        assert_contains(run.err, "sigma 20 to 10 nm");
         assert_contains(run.err, test_format("evaluations on %s", klab_backend_name(test_backend())));
         assert_null(strstr(run.err, "warning"));
         assert_int_equal(run.out_bytes, 0);
@@ -87,7 +84,7 @@ static void a_known_drift_comes_back(void **state) {
         assert_subtracted(dims);
 
         const char *first = read_file("out.csv", NULL);
-        assert_string_equal(solve("in.csv", "--target-sigma", "20", "--quiet").err, "");
+        assert_string_equal(solve("in.csv", "--target-sigma", "10", "--quiet").err, "");
         assert_string_equal(read_file("out.csv", NULL), first);
     }
 }
@@ -102,88 +99,128 @@ static void each_way_to_segment_works(void **state) {
     }
 }
 
-/* To the optimiser's least step, a thousandth of the default sigma. */
-static void assert_drift_at(size_t row, double x, double y) {
+static double drift_at(size_t row, const char *axis) {
     KLAB_LOCAL_TABLE(drift);
     assert_ok(klab_table_read(&drift, "drift.csv"));
-    assert_near(klab_table_number(&drift, row, "x"), x, 0.03);
-    assert_near(klab_table_number(&drift, row, "y"), y, 0.03);
+    return klab_table_number(&drift, row, axis);
 }
 
-/* Two localisations make one pair, whose minimum is known exactly. */
-static void a_single_pair_is_enough(void **state) {
-    (void)state;
-    const char *text = "x [nm],y [nm],frame\n1000,2000,4\n1120,1950,6\n";
-    write_file("in.csv", text, strlen(text));
-    assert_contains(solve("in.csv", "--segments", "9").err, "--segments 9 is more than the 2 frames");
-    assert_drift_at(0, 0, 0);
-    assert_drift_at(1, 60, -25);
-    assert_drift_at(2, 120, -50);
+static const char *input(const char *name) {
+    return in_source(test_format("tests/drift/inputs/%s", name));
 }
 
-static void a_segment_without_pairs_is_reported_and_bridged(void **state) {
+static void a_jump_is_not_smeared(void **state) {
     (void)state;
-    const char *text = "x [nm],y [nm],frame\n0,0,0\n9000,0,1\n9001,0,1\n40,0,2\n,,3\n";
-    write_file("in.csv", text, strlen(text));
-    const char *said = solve("in.csv", "--frames-per-segment", "1", "--quiet").err;
-    assert_contains(said, "segment 2 (frames 1 to 1) has no pairs");
-    assert_contains(said, "1 row with an empty or NaN coordinate");
-    assert_drift_at(1, 20, 0);
-    assert_drift_at(2, 40, 0);
-    assert_drift_at(3, 40, 0);
+    assert_contains(solve(input("jump.csv"), "--segments", "4").err, "at frame 41\n");
+    for (size_t row = 0; row < 80; row++)
+        assert_near(drift_at(row, "x"), row < 40 ? 0 : 500, 3);
+}
+
+/* These move by 1 nm in each of 80 frames. Four segments span 60 nm from the first mean frame to the last. */
+static void a_hot_pixel_is_left_out(void **state) {
+    (void)state;
+    assert_contains(solve(input("hot-pixel.csv"), "--segments", "4").err, "1 fixed spot, at x 40000, y 40000 nm");
+    assert_near(drift_at(79, "x"), 60, 2);
+    assert_near(drift_at(79, "x"), drift_at(72, "x"), 0);
+    solve(input("hot-pixel.csv"), "--quiet");
+    assert_near(drift_at(79, "x"), 79, 3);
+}
+
+static void a_row_of_totals_is_no_localisation(void **state) {
+    (void)state;
+    assert_contains(solve(input("total-row.csv"), "--segments", "4").err, "line 162 holds totals");
+    assert_near(drift_at(79, "x"), 60, 2);
+    assert_contains(read_file("out.csv", NULL), "\nTotal,6480,2486473.1,1439936.9\n");
+    assert_null(strstr(read_file("drift.csv", NULL), "\n81,"));
+}
+
+/* Eight beads, which `path` moves along x, in units of `unit` nm. */
+static void write_beads(const char *header, double unit, double (*path)(int *frame)) {
+    static const int SHUFFLED[] = {3, 0, 6, 1, 7, 5, 2, 4};
+    unsigned short seed[3] = {1, 2, 3};
+    KLAB_LOCAL_TEXT(text);
+    klab_text_add(&text, "%s\n", header);
+    for (int i = 0; i < 8 * 400; i++) {
+        int frame = i / 8;
+        const double x = 500 + i % 8 * 430 + path(&frame) + 20 * erand48(seed);
+        klab_text_add(&text, "%d,%.5f,%.5f\n", frame, x / unit, (SHUFFLED[i % 8] * 510 + 20 * erand48(seed)) / unit);
+    }
+    assert_ok(klab_file_write("in.csv", &text));
+    remove("out.csv");
+}
+
+#define refuse(status, words, ...)                                                                                     \
+    do {                                                                                                               \
+        const char *backend = klab_backend_name(test_backend());                                                       \
+        assert_contains(run_drift(status, "in.csv", "-o", "out.csv", "--backend", backend, __VA_ARGS__).err, words);   \
+        assert_false(klab_is_file("out.csv"));                                                                         \
+    } while (0)
+
+static double steady(int *frame) {
+    return *frame;
+}
+
+static double paused(int *frame) {
+    const double x = *frame < 200 ? *frame : 500 - *frame;
+    *frame += *frame < 200 ? 0 : 20000;
+    return x;
+}
+
+static double wavy(int *frame) {
+    return 25 * sin(*frame / 10.0);
+}
+
+static double leaping(int *frame) {
+    return *frame < 250 ? 0 : 12000;
 }
 
 static void a_long_pause_does_not_swing_the_curve(void **state) {
     (void)state;
-    const char *text = "x [nm],y [nm],frame\n0,0,0\n30,0,1\n60,0,2\n50,0,20000\n20,0,20001\n";
-    write_file("in.csv", text, strlen(text));
-    solve("in.csv", "--frames-per-segment", "1");
-    KLAB_LOCAL_TABLE(drift);
-    assert_ok(klab_table_read(&drift, "drift.csv"));
-    assert_int_equal(drift.rows, 20002);
-    for (size_t row = 0; row < drift.rows; row++)
-        assert_near(klab_table_number(&drift, row, "x"), 40, 40);
-    assert_near(klab_table_number(&drift, 20000, "x"), 50, 0.1);
+    write_beads("frame,x [nm],y [nm]", 1, paused);
+    solve("in.csv", "--quiet");
+    assert_near(drift_at(199, "x"), 199, 3);
+    assert_near(drift_at(10200, "x"), 250, 3);
+    assert_near(drift_at(20200, "x"), 300, 3);
+    assert_near(drift_at(20399, "x"), 101, 3);
 }
 
-static void too_much_drift_is_a_warning(void **state) {
+static void segments_of_the_users_choice_do_not_hide_the_drift(void **state) {
     (void)state;
-    KLAB_LOCAL_TEXT(text);
-    klab_text_add(&text, "x [nm],y [nm],frame\n");
-    for (int frame = 0; frame < 12; frame++)
-        klab_text_add(&text, "%d,0,%d\n", 50 * frame, frame);
-    assert_ok(klab_file_write("in.csv", &text));
-    const char *said = solve("in.csv", "--frames-per-segment", "1", "--max-drift", "90").err;
-    assert_contains(said, "more than --max-drift 90");
-    assert_contains(said, "ended at the bounds");
+    write_beads("frame,x [nm],y [nm]", 1, steady);
+    solve("in.csv", "--segments", "2");
+    assert_near(drift_at(399, "x"), 399, 2);
+    assert_contains(solve("in.csv", "--segments", "999").err, "--segments 999 is more than the 400 frames");
+    write_beads("frame,x [nm],y [nm]", 1, wavy);
+    refuse(3, "more quickly than these segments follow", "--segments", "3");
+    solve("in.csv", "--segments", "3", "--max-uncertainty", "30");
 }
 
-static const char *warnings_for(const char *rows) {
-    const char *text = test_format("x [nm],y [nm],z [nm],frame\n%s", rows);
-    write_file("in.csv", text, strlen(text));
-    return solve("in.csv", "--frames-per-segment", "1", "--quiet").err;
-}
-
-/* Frames 0 and 1 share a site, as do 2 and 3. One more pair, just within 300 nm or just beyond, may join the two. */
-static void groups_without_a_pair_between_them_are_reported(void **state) {
+static void a_jump_beyond_the_search_is_refused(void **state) {
     (void)state;
-    const char *const apart = "0,0,0,0\n5,0,0,1\n9000,0,0,2\n9005,0,0,3\n";
-    assert_contains(warnings_for(apart), "fall into 2 groups");
-    assert_contains(warnings_for(apart), "begins at frame 2.");
-    const double ways[][3] = {{1, 0, 0}, {0, -1, 0}, {-0.6, 0.8, 0}, {0, 0, 1}, {0.48, -0.64, -0.6}};
-    for (size_t i = 0; i < 3 * KLAB_LENGTH(ways); i++) {
-        const double *way = ways[i / 3];
-        const int x = 4000 + 83 * (int)i;
-        for (int gap = 299; gap <= 301; gap += 2) {
-            const char *rows =
-                test_format("%s%d,0,0,1\n%g,%g,%g,3\n", apart, x, x + gap * way[0], gap * way[1], gap * way[2]);
-            assert_int_equal(strstr(warnings_for(rows), "groups") != NULL, gap > 300);
-        }
+    write_beads("frame,x [nm],y [nm]", 1, leaping);
+    refuse(3, "to 399 match nothing", "--quiet");
+    solve("in.csv", "--max-drift", "13000");
+    assert_near(drift_at(249, "x"), 0, 2);
+    assert_near(drift_at(250, "x"), 12000, 2);
+}
+
+static void a_unit_in_doubt_is_refused(void **state) {
+    (void)state;
+    const double units[] = {130, 1000};
+    for (size_t i = 0; i < KLAB_LENGTH(units); i++) {
+        write_beads("frame,x [nm],y [nm]", units[i], steady);
+        refuse(2, "says nm, but", "--quiet");
+        write_beads("frame,x,y", units[i], steady);
+        refuse(2, "could be in pixels or um", "--quiet");
+        solve("in.csv", "--pixel-size", test_format("%g", units[i]));
+        assert_near(drift_at(399, "x"), 399, 2);
     }
-    assert_null(strstr(warnings_for("0,0,0,0\n9000,0,0,1\n5,0,0,2\n"), "groups")); /* A lone segment is no group. */
+    write_beads("frame,x,y", 1, steady); /* As small as a camera, but its spots are too wide for pixels. */
+    solve("in.csv", "--quiet");
+    assert_near(drift_at(399, "x"), 399, 2);
 }
 
-static void a_curve_from_chance_neighbours_is_called_noise(void **state) {
+static void chance_neighbours_give_no_curve(void **state) {
     (void)state;
     unsigned short seed[3] = {1, 2, 3};
     KLAB_LOCAL_TEXT(text);
@@ -193,17 +230,11 @@ static void a_curve_from_chance_neighbours_is_called_noise(void **state) {
         klab_text_add(&text, ",%.1f\n", 20000 * erand48(seed));
     }
     assert_ok(klab_file_write("in.csv", &text));
-    assert_contains(solve("in.csv", "--quiet").err, "may be noise");
-}
-
-static void a_field_that_could_be_in_pixels_is_a_warning(void **state) {
-    (void)state;
-    const char *text = "frame,x,y\n0,3.1,4.2\n0,508.3,497.0\n1,3.2,4.1\n1,508.4,496.9\n";
-    write_file("in.csv", text, strlen(text));
-    assert_contains(solve("in.csv", "--quiet").err, "505 x 493 could be in pixels");
-    assert_null(strstr(solve("in.csv", "--units", "nm").err, "in pixels"));
-    assert_null(strstr(solve("in.csv", "--pixel-size", "130").err, "in pixels"));
-    assert_drift_at(1, 13, -13);
+    refuse(3, "better than by chance", "--drift-out", "drift.csv");
+    assert_false(klab_is_file("drift.csv"));
+    const char *pair = "x [nm],y [nm],frame\n1000,2000,4\n1120,1950,6\n";
+    write_file("in.csv", pair, strlen(pair));
+    refuse(3, "2 localisations are too few", "--quiet");
 }
 
 static void the_sample_movie_gives_its_drift_back(void **state) {
@@ -211,19 +242,10 @@ static void the_sample_movie_gives_its_drift_back(void **state) {
     if (run_program("sh", "-c", "command -v python3").status != 0)
         skip();
     expect_exit(0, "python3", in_source("examples/drift/make_movie.py"));
-    assert_null(strstr(solve("movie.csv", "--target-sigma", "10").err, "warning"));
+    assert_null(strstr(solve("movie.csv", "--plot", "drift.svg").err, "warning"));
     assert_curve_follows("true-drift.csv", AXES, 2.5);
     /* A smooth drift that few segments sample is not noise. */
     assert_null(strstr(solve("movie.csv", "--target-sigma", "10", "--segments", "8").err, "warning"));
-}
-
-static void no_pairs_is_an_error(void **state) {
-    (void)state;
-    const char *text = "x,y,frame\n0,0,0\n9000,0,1\n";
-    write_file("in.csv", text, strlen(text));
-    assert_contains(run_drift(2, "in.csv", "-o", "out.csv", "--backend", klab_backend_name(test_backend())).err,
-                    "has no pairs");
-    assert_false(klab_is_file("out.csv"));
 }
 
 /* ---- Real data, which is not in the repository ---- */
@@ -234,8 +256,8 @@ static const char *real(const char *name) {
 
 static void a_fiducial_follows_its_authors_curve(void **state) {
     (void)state;
-    solve(real("bstore_HeLaS_Fids.csv"), "--segments", "20");
-    assert_curve_follows(real("bstore_HeLaS_AvgFid.csv"), (const char *const[]){"xS", "yS"}, 4);
+    solve(real("bstore_HeLaS_Fids.csv"), "--quiet");
+    assert_curve_follows(real("bstore_HeLaS_AvgFid.csv"), (const char *const[]){"xS", "yS"}, 2.5);
 }
 
 static void undo_true_drift(const void *frames, int64_t frame, double drift[KLAB_SMLM_AXES]) {
@@ -252,8 +274,8 @@ static void a_drift_added_to_microtubules_comes_back(void **state) {
     assert_ok(klab_sink_open(&sink, "in.csv"));
     assert_ok(klab_smlm_write(&table, undo_true_drift, &frames, &sink));
     assert_ok(klab_sink_commit(&sink));
-    solve("in.csv", "--segments", "20", "--target-sigma", "10");
-    assert_recovered(2, frames, 2.5);
+    solve("in.csv", "--quiet");
+    assert_recovered(2, frames, 1);
 }
 
 static void tables_of_one_frame_come_out_unchanged(void **state) {
@@ -261,7 +283,7 @@ static void tables_of_one_frame_come_out_unchanged(void **state) {
     const char *const names[] = {"bstore_HeLaL_tabs.csv", "locan_Elyra_dstorm_data.txt",
                                  "locan_Thunderstorm_dstorm_data.csv"};
     for (size_t i = 0; i < KLAB_LENGTH(names); i++) {
-        assert_contains(solve(real(names[i]), "--quiet").err, "in one frame");
+        assert_contains(solve(real(names[i]), "--quiet", "--overwrite").err, "in one frame");
         expect_exit(0, "cmp", real(names[i]), "out.csv");
     }
 }
@@ -271,15 +293,15 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_known_drift_comes_back),
         scratch_test(each_way_to_segment_works),
-        scratch_test(a_single_pair_is_enough),
-        scratch_test(a_segment_without_pairs_is_reported_and_bridged),
+        scratch_test(a_jump_is_not_smeared),
+        scratch_test(a_hot_pixel_is_left_out),
+        scratch_test(a_row_of_totals_is_no_localisation),
         scratch_test(a_long_pause_does_not_swing_the_curve),
-        scratch_test(too_much_drift_is_a_warning),
-        scratch_test(groups_without_a_pair_between_them_are_reported),
-        scratch_test(a_curve_from_chance_neighbours_is_called_noise),
-        scratch_test(a_field_that_could_be_in_pixels_is_a_warning),
+        scratch_test(segments_of_the_users_choice_do_not_hide_the_drift),
+        scratch_test(a_jump_beyond_the_search_is_refused),
+        scratch_test(a_unit_in_doubt_is_refused),
+        scratch_test(chance_neighbours_give_no_curve),
         scratch_test(the_sample_movie_gives_its_drift_back),
-        scratch_test(no_pairs_is_an_error),
     };
     const struct CMUnitTest real_data_tests[] = {
         scratch_test(a_fiducial_follows_its_authors_curve),

@@ -1,0 +1,73 @@
+#include "apps/drift/places.h"
+
+#include <stdlib.h>
+
+enum { MOST_SIDE = 2048 };
+
+typedef struct cell {
+    uint32_t points;
+    uint32_t place; /* From 1; 0 until it is known. */
+} cell;
+
+/* The fullest of a cell and its neighbours. A tie goes to the later one, so that no path runs in a circle. */
+static size_t uphill(drift_grid grid, const cell *cells, size_t from, uint32_t *around) {
+    const int64_t column = (int64_t)(from % grid.side);
+    const int64_t row = (int64_t)(from / grid.side);
+    size_t best = from;
+    *around = 0;
+    for (int i = 0; i < 9; i++) {
+        const size_t next = drift_cell(grid, column + i % 3 - 1, row + i / 3 - 1);
+        *around += cells[next].points;
+        if (cells[next].points > cells[best].points || (cells[next].points == cells[best].points && next > best))
+            best = next;
+    }
+    return best;
+}
+
+static klab_status assign(drift_places *places, size_t *capacity, cell *cells, size_t start) {
+    size_t at = start;
+    while (cells[at].place == 0) {
+        uint32_t around = 0;
+        const size_t next = uphill(places->grid, cells, at, &around);
+        if (next == at) {
+            KLAB_TRY(klab_array_grow(&places->at, capacity, places->count, sizeof *places->at));
+            places->at[places->count++] = (drift_place){.peak = at, .around = around};
+            cells[at].place = (uint32_t)places->count;
+        }
+        at = next;
+    }
+    cells[start].place = cells[at].place;
+    return klab_ok();
+}
+
+klab_status drift_places_find(drift_places *places, const drift_movie *movie, double cell_nm) {
+    *places = (drift_places){.grid = drift_grid_for(movie->width, cell_nm, MOST_SIDE)};
+    const size_t cell_count = places->grid.side * places->grid.side;
+    KLAB_SCOPED(klab_free_pointer) cell *cells = calloc(cell_count, sizeof *cells);
+    places->place_of = calloc(movie->point_count, sizeof *places->place_of);
+    if (!cells || !places->place_of)
+        return KLAB_OUT_OF_MEMORY;
+    for (size_t i = 0; i < movie->point_count; i++) {
+        const drift_point point = drift_corrected(movie, i);
+        places->place_of[i] = (uint32_t)drift_cell_at(places->grid, point.at);
+    }
+    for (size_t i = 0; i < movie->point_count; i++)
+        cells[places->place_of[i]].points++;
+    size_t capacity = 0;
+    for (size_t c = 0; c < cell_count; c++)
+        if (cells[c].points > 0 && cells[c].place == 0)
+            KLAB_TRY(assign(places, &capacity, cells, c));
+    for (size_t i = 0; i < movie->point_count; i++) {
+        places->place_of[i] = cells[places->place_of[i]].place - 1;
+        drift_place *place = &places->at[places->place_of[i]];
+        place->first_frame = place->points++ ? place->first_frame : movie->points[i].frame;
+        place->last_frame = movie->points[i].frame;
+    }
+    return klab_ok();
+}
+
+void drift_places_free(drift_places *places) {
+    free(places->at);
+    free(places->place_of);
+    *places = (drift_places){0};
+}
