@@ -100,10 +100,3 @@ klab_status klab_gnuplot_draw(klab_drawing drawing, klab_text *picture) {
     KLAB_TRY(klab_file_read(files.path[PICTURE], picture));
     return klab_picture_check(picture, drawing.format);
 }
-
-klab_status klab_gnuplot_draw_into(klab_drawing drawing, klab_sink *sink) {
-    KLAB_LOCAL_TEXT(picture);
-    KLAB_TRY(klab_gnuplot_draw(drawing, &picture));
-    KLAB_TRY(klab_sink_write(sink, picture.data, picture.length));
-    return klab_sink_commit(sink);
-}

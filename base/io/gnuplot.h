@@ -3,7 +3,7 @@
 #ifndef KLAB_IO_GNUPLOT_H
 #define KLAB_IO_GNUPLOT_H
 
-#include "base/io/sink.h"
+#include "base/io/text.h"
 
 /* For --plot, before the work starts: KLAB_REFUSED unless gnuplot runs and has `terminal`, which may be NULL. */
 klab_status klab_gnuplot_check(const char *terminal);
@@ -25,8 +25,5 @@ klab_status klab_picture_check(const klab_text *picture, const char *format);
 
 /* `picture` is empty, and gets the whole picture's bytes. */
 klab_status klab_gnuplot_draw(klab_drawing drawing, klab_text *picture);
-
-/* Writes the picture to an open sink, and commits that. */
-klab_status klab_gnuplot_draw_into(klab_drawing drawing, klab_sink *sink);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/io/gnuplot.h"
 #include "base/io/rerun.h"
+#include "base/io/sink.h"
 
 /* Draws into an open sink, and commits that. */
 klab_status klab_picture_write(klab_drawing drawing, klab_sink *sink);
