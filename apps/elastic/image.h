@@ -1,4 +1,5 @@
-/* A map of the material, row by row, as the numbers that its file stores. Nothing is scaled, so a label stays itself. */
+/* A map of the material, row by row, as the numbers that its file stores. Nothing is scaled, so a label stays
+ * itself. */
 #ifndef KLAB_APPS_ELASTIC_IMAGE_H
 #define KLAB_APPS_ELASTIC_IMAGE_H
 

@@ -32,8 +32,7 @@ static klab_status answer_by_variant(klab_trial *trial, klab_input *input) {
     for (int call = 0; call < 2; call++) {
         const klab_contents contents = klab_sample_next(&attempt, input);
         const klab_status status = klab_sample_awaited(&attempt, &contents);
-        if (status.code ==
-            KLAB_MISMATCH) /* It must not be taken for the fault of the variant that is being measured. */
+        if (status.code == KLAB_MISMATCH) /* That code would put it down to the variant that is being measured. */
             return KLAB_FAIL(KLAB_INVALID, "%s%s", call ? "two calls disagree: " : "", status.message);
         KLAB_TRY(status);
         if (call == 0)

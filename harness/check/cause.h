@@ -4,8 +4,8 @@
 
 #include "harness/check/attempt.h"
 
-/* `status` is that of the attempt's last call. KLAB_MISMATCH comes back with its cause in front, if one is found, and any
- * other as it is. The attempt is then fit only to be closed. */
+/* `status` is that of the attempt's last call. KLAB_MISMATCH comes back with its cause in front, if one is found, and
+ * any other as it is. The attempt is then fit only to be closed. */
 klab_status klab_explain(klab_attempt *attempt, klab_status status);
 
 #endif

@@ -79,7 +79,8 @@ KLAB_INLINE uint64_t klab_element_rank(klab_type type, uint64_t bits) {
     return bits & sign ? sign - (bits ^ sign) : sign + bits;
 }
 
-/* In the tolerance's unit; for KLAB_ATOL_RTOL, as a share of what is allowed. A NaN on either side is infinitely wrong. */
+/* In the tolerance's unit; for KLAB_ATOL_RTOL, as a share of what is allowed. A NaN on either side is infinitely
+ * wrong. */
 KLAB_INLINE double klab_element_error(klab_type type, klab_tolerance tolerance, uint64_t got_bits, uint64_t want_bits) {
     const double got = klab_element_value(type, got_bits);
     const double want = klab_element_value(type, want_bits);

@@ -4,8 +4,8 @@
 
 #include "harness/check/trial.h"
 
-/* Replaces `count` inputs with those numbered from `number` on. Their answers are the reference function's, which runs on
- * all of them at once, unless a variant answers for the trial. */
+/* Replaces `count` inputs with those numbered from `number` on. Their answers are the reference function's, which runs
+ * on all of them at once, unless a variant answers for the trial. */
 klab_status klab_inputs_make(klab_trial *trial, klab_input *inputs, uint64_t number, size_t count);
 
 /* Takes what is in the output buffers now as the input's answer. */

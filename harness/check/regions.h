@@ -1,5 +1,5 @@
-/* Writing and comparing regions of memory on the device, many in one go. This is all that a sample costs beyond the call
- * itself, so no data travels to the host. */
+/* Writing and comparing regions of memory on the device, many in one go. This is all that a sample costs beyond the
+ * call itself, so no data travels to the host. */
 #ifndef KLAB_HARNESS_REGIONS_H
 #define KLAB_HARNESS_REGIONS_H
 

@@ -7,8 +7,9 @@
 static const double RESIDENT_SHARE = 0.7;
 static const double WORTH_SAVING_SHARE = 0.002;
 
-/* Further inputs are cheap while their bytes, items and flops all sum to less than this. Going by counts, and not by the
- * clock, gives every run of a problem the same inputs, which matters where a call's time depends on the data. */
+/* Further inputs are cheap while their bytes, their items and their flops each sum to less than this. Going by counts,
+ * and not by the clock, gives every run of a problem the same inputs, which matters where a call's time depends on the
+ * data. */
 static const double CHEAP_WORK = 1 << 24;
 
 klab_status klab_trial_open(klab_trial *trial, klab_rig *rig, const klab_entry *entry, const char *params,

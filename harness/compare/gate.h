@@ -1,4 +1,5 @@
-/* The gate file: which points decide the exit status, their thresholds, and the slowdowns and losses that are accepted. */
+/* The gate file: which points decide the exit status, their thresholds, and the slowdowns and losses that are
+ * accepted. */
 #ifndef KLAB_HARNESS_COMPARE_GATE_H
 #define KLAB_HARNESS_COMPARE_GATE_H
 

@@ -1,4 +1,5 @@
-/* The points that a run's folder holds, however the run ended and whatever its files have lost. Reading changes no file. */
+/* The points that a run's folder holds, however the run ended and whatever its files have lost. Reading changes no
+ * file. */
 #ifndef KLAB_HARNESS_STORED_H
 #define KLAB_HARNESS_STORED_H
 

@@ -27,8 +27,8 @@ klab_status klab_sample_new_input(klab_attempt *attempt, klab_cache cache) {
     return sample_newest(attempt, cache);
 }
 
-/* A cache keeps the parts of a table that an input looks up, and a CPU learns the branches that it takes. No variant is to
- * blame for those. They are ruled out only once there is a suspicion, since that takes milliseconds. */
+/* A cache keeps the parts of a table that an input looks up, and a CPU learns the branches that it takes. No variant is
+ * to blame for those. They are ruled out only once there is a suspicion, since that takes milliseconds. */
 klab_status klab_is_faster_on_repeats(klab_attempt *attempt, klab_cache cache, bool *is_faster) {
     void (*const forget_branches)(void) = attempt->trial->rig->calls->forget_branches;
     *is_faster = true;

@@ -101,7 +101,8 @@ static klab_status in_phase(const char *range, const char *name, klab_status (*p
 
 klab_status klab_sample(klab_attempt *attempt, bool hot, klab_budget budget, klab_outcome *outcome, size_t *warm_ups) {
     klab_trial *trial = attempt->trial;
-    /* The last input may have been replaced, so it takes no turn unless it must. Every point then gets the same ones. */
+    /* The last input may have been replaced, so it takes no turn unless it must. Every point then gets the same
+     * ones. */
     sampler s = {.attempt = attempt,
                  .cache = hot ? KLAB_CACHE_HOT : KLAB_CACHE_COLD,
                  .budget = budget,

@@ -18,7 +18,8 @@ typedef struct klab_built_problem {
     klab_rated_trial shortened; /* It has inputs only if the case shortens this problem. */
 } klab_built_problem;
 
-/* Checks the request's point, and times it if asked. A failure says why it has no time: KLAB_MISMATCH that it is wrong. */
+/* Checks the request's point, and times it if asked. A failure says why it has no time: KLAB_MISMATCH that it is
+ * wrong. */
 klab_status klab_point_run(klab_built_problem *problem, const klab_request *request, klab_reply *reply);
 
 #endif

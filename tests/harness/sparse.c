@@ -1,4 +1,5 @@
-/* A klab executable whose cases give the harness little to do: no buffers, no reference, or no variant that will run. */
+/* A klab executable whose cases give the harness little to do: no buffers, no reference, or no variant that will
+ * run. */
 #include <string.h>
 
 #include <klab/klab.h>
