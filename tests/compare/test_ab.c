@@ -1,6 +1,7 @@
 /* klab ab. Most builds here are scripts that report made-up times, so that no verdict depends on the machine. */
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -145,7 +146,11 @@ static void a_worker_whose_round_was_killed_does_no_work(void **state) {
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
     assert_int_equal(write(ends[0], &request, sizeof request), sizeof request);
     close(ends[0]);
-    expect_exit(0, "env", test_format("KLAB_WORKER_SOCKET=%d", ends[1]), in_build("klab"), "run");
+    const int phase = memfd_create("phase", 0);
+    const char *files = test_format("KLAB_WORKER_FILES=%d %d", ends[1], phase);
+    assert_int_equal(ftruncate(phase, sizeof(klab_phase)), 0);
+    assert_string_equal(expect_exit(0, "env", files, in_build("klab"), "--version").out, ""); /* It was a worker. */
+    close(phase);
     char byte = 0;
     assert_int_equal(read(ends[1], &byte, 1), 1);
     close(ends[1]);

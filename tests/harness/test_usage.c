@@ -199,7 +199,8 @@ static void a_profiler_sees_the_case_the_point_and_each_phase(void **state) {
     assert_contains(run.err, "range 0 bitround\n"
                              "range 1 bitround/bits=12/data=smooth/mode=nearest/n=5/cpu/baseline\n"
                              "range 2 input and answer\nrange 2 open\nrange 2 check\n"
-                             "range 2 warm-up\nrange 2 samples\nrange 2 check again\n");
+                             "range 2 warm-up\nrange 2 new inputs\nrange 2 samples\n"
+                             "range 2 check again\nrange 2 guard pages\n");
 }
 #endif
 
