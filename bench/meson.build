@@ -15,7 +15,7 @@ if zfp_dep.found()
   case_names += ['zfp_compress', 'zfp_decompress']
 endif
 
-case_sources = files('drift_inputs.c', 'module.c')
+case_sources = files('drift_inputs.c')
 case_calls = []
 foreach name : case_names
   case_sources += files(name + '.c')
@@ -29,15 +29,16 @@ settings.set_quoted('CUDA_COMPILER', have_cuda ? 'nvcc ' + nvcc.version().split(
 settings.set_quoted('CUDA_FLAGS', have_cuda ? ' '.join(['-O' + level] + cuda_flags + get_option('cuda_args')) : '')
 configure_file(output: 'cases.h', configuration: settings)
 
+module_sources = files('module.c')
 if get_option('commit') != ''
-  case_sources += configure_file(
+  module_sources += configure_file(
     input: 'commit.c.in',
     output: 'commit.c',
     configuration: {'VCS_TAG': get_option('commit')},
   )
 else
   git = find_program('git', required: false)
-  case_sources += vcs_tag(
+  module_sources += vcs_tag(
     input: 'commit.c.in',
     output: 'commit.c',
     command: [git.found() ? 'git' : 'false', 'describe', '--always', '--dirty', '--abbrev=12', '--exclude=*'],
@@ -63,6 +64,7 @@ endif
 shipped_cases = shared_module(
   'cases',
   case_sources,
+  module_sources,
   name_prefix: '',
   include_directories: own_include,
   cuda_args: header_stamp['bench'],

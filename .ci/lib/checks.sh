@@ -49,7 +49,7 @@ has_every_command() {
     expect ' ok' "$1" check -a n=1..9
     expect '0 points missing' "$1" merge run --out merged
     expect Threshold gives_a_verdict "$1" compare run merged --out verdict
-    expect 'paired rounds' gives_a_verdict "$1" ab "$1" "$1" "${brief[@]}" --max-time 0.01 --out rounds
+    expect 'samples were paired' gives_a_verdict "$1" ab "$1" "$1" "${brief[@]}" --max-time 0.01 --out rounds
     expect candidates "$1" tune "${brief[@]}"
     expect 'only GPU kernels' fails "$1" profile --backend cpu
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -40,15 +41,15 @@ static void prepare_child(void *context) {
     dup2(STDOUT_FILENO, STDERR_FILENO);
 }
 
-static klab_status start(klab_program program, pid_t *child, int *output) {
+klab_status klab_program_start(klab_program program, int output, pid_t *child) {
     /* gnuplot gets its files as open descriptors. */
     const GSpawnFlags flags =
         G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CLOEXEC_PIPES;
     ignored_signals ignored = {is_ignored(SIGHUP), is_ignored(SIGINT)};
     g_auto(GStrv) environment = environment_with(program.setting);
     g_autoptr(GError) error = NULL;
-    if (g_spawn_async_with_pipes(NULL, (char **)program.arguments, environment, flags, prepare_child, &ignored, child,
-                                 NULL, output, NULL, &error))
+    if (g_spawn_async_with_fds(program.directory, (char **)program.arguments, environment, flags, prepare_child,
+                               &ignored, child, -1, output, -1, &error))
         return klab_ok();
     if (g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
         return KLAB_FAIL(KLAB_REFUSED, "cannot run %s: %s", program.arguments[0], strerror(ENOENT));
@@ -86,10 +87,15 @@ static void collect_output(klab_program program, pid_t child, int from, GString 
 
 klab_status klab_program_await(klab_program program, GString *output, int *ending) {
     pid_t child = 0;
-    int from = -1;
-    KLAB_TRY(start(program, &child, &from));
-    collect_output(program, child, from, output);
-    close(from);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return KLAB_FAIL(KLAB_IO_ERROR, "cannot run %s: %s", program.arguments[0], strerror(errno));
+    const klab_status started = klab_program_start(program, ends[1], &child);
+    close(ends[1]);
+    if (!klab_failed(started))
+        collect_output(program, child, ends[0], output);
+    close(ends[0]);
+    KLAB_TRY(started);
     if (TEMP_FAILURE_RETRY(waitpid(child, ending, 0)) < 0)
         return KLAB_FAIL(KLAB_FAULT, "cannot wait for %s: %s", program.arguments[0], strerror(errno));
     return klab_ok();

@@ -66,7 +66,7 @@ static klab_status add_cases(klab_guest *guest) {
         cases[i].peers = KLAB_VARIANTS(&on_gpu, &on_cpu);
         KLAB_TRY(klab_catalog_add(&guest->catalog, KLAB_CASES(&cases[i]), false));
     }
-    guest->worker.catalog = &guest->catalog;
+    guest->worker.modules[0].catalog = &guest->catalog;
     return klab_ok();
 }
 

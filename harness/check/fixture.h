@@ -31,9 +31,10 @@ typedef struct klab_fixture_settings {
     /* Goes into every input but the first, so that no variant has met them in another fixture. Opening mixes the
      * problem in, so it need only tell apart the fixtures of one problem. */
     uint64_t salt;
-    size_t barred_stand_ins;        /* How many of the preferred candidates to pass over. */
-    bool copies_on_host, one_input; /* What to give up, so that a problem fits. */
-    bool is_shortened;              /* The problem is the one that the case's `shorten` makes of it. */
+    size_t barred_stand_ins; /* How many of the preferred candidates to pass over. */
+    size_t most_inputs;      /* 0 for as many as are cheap. */
+    bool copies_on_host;     /* So that a problem fits. */
+    bool is_shortened;       /* The problem is the one that the case's `shorten` makes of it. */
 } klab_fixture_settings;
 
 /* Host memory by buffer. Start from {0}. */

@@ -48,7 +48,8 @@ klab_status klab_fixture_allocate(klab_fixture *fixture) {
         return KLAB_FAIL(KLAB_NO_MEMORY, "its buffers need %s%.3g GB, and %s has %.3g",
                          bytes == SIZE_MAX ? "over " : "", (double)bytes / 1e9, device->name,
                          (double)device->memory_bytes / 1e9);
-    size_t inputs = fixture->settings.one_input ? 1 : wanted_inputs(layout);
+    size_t inputs =
+        klab_min(wanted_inputs(layout), fixture->settings.most_inputs ? fixture->settings.most_inputs : SIZE_MAX);
     const bool fits = (double)(bytes + kept_bytes(layout, inputs)) <= RESIDENT_SHARE * (double)device->memory_bytes;
     fixture->home = fits && !fixture->settings.copies_on_host ? device->backend : KLAB_CPU;
     while (inputs > 1 && klab_failed(klab_host_memory_allows(host_bytes(fixture, inputs))))

@@ -48,24 +48,44 @@ static void allocate_lists(klab_instance *instance) {
     instance->differences = g_new(klab_difference, regions);
 }
 
-static klab_status open_slots(klab_instance *instance, bool has_own_outputs) {
-    const klab_fixture *fixture = instance->fixture;
-    const klab_platform *platform = fixture->platform;
-    const size_t count = fixture->layout.count;
-    const size_t scratch_bytes = instance->plan.scratch_bytes;
-    if (scratch_bytes) {
-        if (platform->device.backend == KLAB_CPU)
-            KLAB_TRY(klab_host_memory_allows(scratch_bytes));
-        instance->slots[count] = &instance->own[count];
-        KLAB_TRY(klab_guarded_open(&instance->own[count], platform, KLAB_BYTES, scratch_bytes,
-                                   klab_max(count, LEAST_SCRATCH_STAGGER)));
+/* Fixed buffers stay in place from sample to sample, so they must hold the same in both. */
+static bool has_same_buffers(const klab_fixture *one, const klab_fixture *other) {
+    bool is_same = one->platform == other->platform && one->layout.count == other->layout.count &&
+                   one->inputs->hash == other->inputs->hash;
+    for (size_t i = 0; i < one->layout.count && is_same; i++) {
+        const klab_buffer *a = &one->layout.buffers[i];
+        const klab_buffer *b = &other->layout.buffers[i];
+        is_same = a->type == b->type && a->count == b->count && a->fixed == b->fixed;
     }
-    for (size_t i = 0; i < count; i++) {
-        const bool is_own = has_own_outputs && fixture->layout.buffers[i].role != KLAB_IN;
-        klab_guarded *shared = &fixture->buffers[i];
+    return is_same;
+}
+
+static klab_status open_scratch(klab_instance *instance, const klab_instance *lender) {
+    const klab_platform *platform = instance->fixture->platform;
+    const size_t slot = instance->fixture->layout.count;
+    const size_t bytes = instance->plan.scratch_bytes;
+    if (lender && lender->plan.scratch_bytes == bytes) {
+        instance->slots[slot] = lender->slots[slot];
+        return klab_ok();
+    }
+    if (platform->device.backend == KLAB_CPU)
+        KLAB_TRY(klab_host_memory_allows(bytes));
+    instance->slots[slot] = &instance->own[slot];
+    return klab_guarded_open(&instance->own[slot], platform, KLAB_BYTES, bytes, klab_max(slot, LEAST_SCRATCH_STAGGER));
+}
+
+static klab_status open_slots(klab_instance *instance, klab_instance_settings settings) {
+    const klab_fixture *fixture = instance->fixture;
+    const klab_instance *lender =
+        settings.lender && has_same_buffers(fixture, settings.lender->fixture) ? settings.lender : NULL;
+    if (instance->plan.scratch_bytes)
+        KLAB_TRY(open_scratch(instance, lender));
+    for (size_t i = 0; i < fixture->layout.count; i++) {
+        const bool is_own = settings.has_own_outputs && fixture->layout.buffers[i].role != KLAB_IN;
+        klab_guarded *shared = lender ? lender->slots[i] : &fixture->buffers[i];
         instance->slots[i] = is_own ? &instance->own[i] : shared;
         if (is_own)
-            KLAB_TRY(klab_guarded_open(&instance->own[i], platform, shared->type, shared->bytes, i));
+            KLAB_TRY(klab_guarded_open(&instance->own[i], fixture->platform, shared->type, shared->bytes, i));
     }
     return klab_instance_move(instance, KLAB_EVERY_SLOT, KLAB_BETWEEN_BANDS);
 }
@@ -73,7 +93,8 @@ static klab_status open_slots(klab_instance *instance, bool has_own_outputs) {
 klab_status klab_instance_open(klab_instance *instance, klab_fixture *fixture, const klab_input *input,
                                klab_instance_settings settings) {
     const klab_platform *platform = fixture->platform;
-    *instance = (klab_instance){.fixture = fixture, .setup_ns = NAN, .error = NAN, .tolerance = NAN};
+    *instance = (klab_instance){
+        .fixture = fixture, .takes_turns = settings.takes_turns, .setup_ns = NAN, .error = NAN, .tolerance = NAN};
     klab_call *call = &instance->call;
     *call = (klab_call){.variant = settings.variant,
                         .device = &platform->device,
@@ -87,7 +108,7 @@ klab_status klab_instance_open(klab_instance *instance, klab_fixture *fixture, c
     instance->blocks_stream = platform->block_stream && !settings.variant->synchronises &&
                               klab_plan_launches(&instance->plan) <= MAX_BLOCKED_LAUNCHES && !klab_is_profiled();
     allocate_lists(instance);
-    KLAB_TRY(open_slots(instance, settings.has_own_outputs));
+    KLAB_TRY(open_slots(instance, settings));
     return klab_instance_reopen(instance, input);
 }
 

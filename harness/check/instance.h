@@ -35,6 +35,9 @@ typedef struct klab_instance_settings {
     const int64_t *knobs;
     bool has_own_outputs; /* It shares only the fixture's KLAB_IN buffers, so its result outlasts others' calls. */
     klab_stream stream;   /* The variant's, if that is not the platform's. */
+
+    bool takes_turns;                   /* Another instance may use its slots between its samples. */
+    const struct klab_instance *lender; /* It takes this one's slots where they fit, and must be closed before it. */
 } klab_instance_settings;
 
 /* A variant may keep the address of its call, so an instance must not be moved. */
@@ -43,9 +46,10 @@ typedef struct klab_instance {
     klab_call call;
     klab_plan plan;
     klab_tolerance *tolerances; /* By buffer. */
-    klab_guarded **slots;       /* Each is the fixture's buffer, or its place in `own`. */
+    klab_guarded **slots;       /* Each is the fixture's buffer, a lender's slot, or its place in `own`. */
     klab_guarded *own;
     size_t slot_count;
+    bool takes_turns;
 
     /* Room for every region, so that a sample allocates nothing. `compared` says where each comparison looks. */
     klab_write *writes;

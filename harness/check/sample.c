@@ -91,15 +91,17 @@ static klab_status call_unchecked(klab_instance *instance, const klab_contents *
 }
 
 /* The checks displace a call's data from the cache, and its code and its pages from the smaller caches that no flush
- * empties. An untimed call brings them back: for a cold sample on the input before, which is still in place. */
+ * empties. An untimed call brings them back: for a cold sample on the input before, which is still in place
+ * unless another instance has had a turn since. */
 klab_status klab_sample_take(klab_instance *instance, const klab_input *input, klab_cache cache) {
     klab_platform *platform = instance->fixture->platform;
-    const klab_contents last = klab_contents_of(instance->fixture->in_place, instance->contents.poison);
+    const klab_contents last = klab_contents_of(
+        instance->takes_turns ? instance->contents.input : instance->fixture->in_place, instance->contents.poison);
     const klab_contents contents = klab_sample_next(instance, input);
     if (cache == KLAB_CACHE_HOT)
         KLAB_TRY(call_unchecked(instance, &contents, KLAB_FIXED_IN_PLACE));
     else if (cache == KLAB_CACHE_COLD && instance->last_ns < SHORT_CALL_NS)
-        KLAB_TRY(call_unchecked(instance, &last, KLAB_INPUTS_IN_PLACE));
+        KLAB_TRY(call_unchecked(instance, &last, instance->takes_turns ? KLAB_FIXED_IN_PLACE : KLAB_INPUTS_IN_PLACE));
     KLAB_TRY(
         klab_sample_prepare(instance, &contents, cache == KLAB_CACHE_HOT ? KLAB_INPUTS_IN_PLACE : KLAB_FIXED_IN_PLACE));
     if (cache == KLAB_CACHE_COLD || cache == KLAB_CACHE_FLUSHED)

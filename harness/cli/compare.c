@@ -14,7 +14,8 @@ enum { LONGEST_URL = 2000 };
 
 const klab_flag klab_comparison_flags[] = {
     {"--out", KLAB_COMPARE_OUT, "DIR", "write comment.md, comparison.csv and the regression plot here", 'o'},
-    {"--threshold", KLAB_COMPARE_THRESHOLD, "PERCENT", "the smallest change that counts (default 3)", 0},
+    {"--threshold", KLAB_COMPARE_THRESHOLD, "PERCENT", "the smallest change that counts (default: 1 in `ab` on a GPU)",
+     0},
     {"--gate", KLAB_COMPARE_GATE, "FILE", "which points gate (default: ./" KLAB_GATE_FILE ", if it exists)", 0},
     {"--allow-different-devices", KLAB_COMPARE_OTHER_DEVICES, NULL, "compare runs from different devices", 0},
     {"--plot-url", KLAB_COMPARE_PLOT_URL, "URL", "where comment.md finds the plot", 0},

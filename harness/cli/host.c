@@ -29,6 +29,13 @@ static klab_status find_archs(const klab_command_options *options, int *archs) {
     return klab_ok();
 }
 
+klab_status klab_host_find(klab_loaded *loaded, const klab_command_options *options,
+                           const volatile sig_atomic_t *interrupt) {
+    int archs[MAX_ARCHS + 1] = {0};
+    KLAB_TRY(find_archs(options, archs));
+    return klab_module_find(loaded, &(klab_module_request){&options->origin, archs, interrupt, options->quiet});
+}
+
 static klab_status find_module(klab_host *host, const klab_invocation *invocation,
                                const klab_command_options *options) {
     g_autofree char *ticket = g_strdup(getenv(KLAB_TICKET_VARIABLE));
@@ -36,10 +43,8 @@ static klab_status find_module(klab_host *host, const klab_invocation *invocatio
     if (ticket) {
         KLAB_TRY(klab_module_inherit(&host->loaded, ticket));
     } else if (options->origin.files->len || !host->program) {
-        int archs[MAX_ARCHS + 1] = {0};
-        KLAB_TRY(find_archs(options, archs));
-        const klab_module_request request = {&options->origin, archs, invocation->interrupt, options->quiet};
-        KLAB_TRY(klab_module_open(&host->loaded, &request));
+        KLAB_TRY(klab_host_find(&host->loaded, options, invocation->interrupt));
+        KLAB_TRY(klab_module_load(&host->loaded));
     }
     return host->loaded.path ? klab_ok() : klab_module_adopt(&host->loaded, host->program, host->program_cases);
 }
@@ -52,6 +57,26 @@ static int call_main(klab_loaded *loaded, char *const *argv) {
     const int exit_status = loaded->main((int)count, list);
     entered = NULL;
     return exit_status;
+}
+
+klab_status klab_host_catalog(klab_catalog *catalog, const klab_loaded *module) {
+    KLAB_TRY(klab_catalog_add(catalog, (const klab_case *const *)module->cases->pdata, false));
+    return klab_catalog_add(catalog, klab_ceiling_cases, true);
+}
+
+static klab_status serve(klab_invocation *invocation) {
+    KLAB_SCOPED(klab_host_close) klab_host second = {0};
+    klab_worker worker = {
+        .modules[0] = {.catalog = invocation->catalog, .runtime = &invocation->module->module->runtime}};
+    g_autofree char *ticket = g_strdup(getenv(KLAB_SECOND_TICKET_VARIABLE));
+    unsetenv(KLAB_SECOND_TICKET_VARIABLE);
+    if (ticket) {
+        KLAB_TRY(klab_module_inherit(&second.loaded, ticket));
+        KLAB_TRY(klab_host_catalog(&second.catalog, &second.loaded));
+        worker.modules[1] = (klab_worker_module){.catalog = &second.catalog, .runtime = &second.loaded.module->runtime};
+    }
+    invocation->exit_status = klab_process_serve(&worker);
+    return klab_ok();
 }
 
 klab_status klab_host_open(klab_host *host, klab_invocation *invocation, const klab_command_options *options,
@@ -68,12 +93,9 @@ klab_status klab_host_open(klab_host *host, klab_invocation *invocation, const k
     }
     invocation->module = entered ? entered : &host->loaded;
     invocation->catalog = &host->catalog;
-    KLAB_TRY(klab_catalog_add(&host->catalog, (const klab_case *const *)invocation->module->cases->pdata, false));
-    KLAB_TRY(klab_catalog_add(&host->catalog, klab_ceiling_cases, true));
+    KLAB_TRY(klab_host_catalog(&host->catalog, invocation->module));
     *is_done = klab_process_is_worker();
-    if (*is_done)
-        invocation->exit_status = klab_process_serve(&host->catalog);
-    return klab_ok();
+    return *is_done ? serve(invocation) : klab_ok();
 }
 
 void klab_host_close(klab_host *host) {

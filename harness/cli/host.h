@@ -18,4 +18,9 @@ klab_status klab_host_open(klab_host *host, klab_invocation *invocation, const k
                            bool *is_done);
 void klab_host_close(klab_host *host);
 
+/* Two of those steps: finding or compiling the module that the options name, and cataloguing one that is loaded. */
+klab_status klab_host_find(klab_loaded *loaded, const klab_command_options *options,
+                           const volatile sig_atomic_t *interrupt);
+klab_status klab_host_catalog(klab_catalog *catalog, const klab_loaded *module);
+
 #endif

@@ -15,7 +15,7 @@ typedef struct batch {
     klab_status status;
 } batch;
 
-static klab_status store_point(klab_run *run, const klab_point *point, const klab_record *record) {
+klab_status klab_store_point(klab_run *run, const klab_point *point, const klab_record *record) {
     const klab_backend backend = point->problem.backend;
     KLAB_LOCAL_TEXT(commit);
     KLAB_LOCAL_TEXT(row);
@@ -42,7 +42,7 @@ static klab_status repeat_point(batch *b, size_t index, double *seconds) {
     if (record->repetitions < b->repetitions && klab_has_time(reply.outcome.grade))
         return klab_ok();
     b->is_stored[index] = true;
-    const klab_status status = store_point(b->run, point, record);
+    const klab_status status = klab_store_point(b->run, point, record);
     klab_record_free(record);
     return status;
 }

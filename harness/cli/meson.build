@@ -1,5 +1,12 @@
 harness_sources += files(
-  'ab.c',
+  'ab/ab.c',
+  'ab/kept.c',
+  'ab/one_worker.c',
+  'ab/pairing.c',
+  'ab/remote.c',
+  'ab/round.c',
+  'ab/side_run.c',
+  'ab/sides.c',
   'check.c',
   'compare.c',
   'host.c',

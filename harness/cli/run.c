@@ -1,5 +1,6 @@
 /* klab run: opens the folder, measures, and writes every output from the rows that were stored. */
 
+#include "harness/cli/ab/remote.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/measure.h"
 #include "harness/cli/outputs.h"
@@ -60,10 +61,13 @@ static bool has_dashes(const klab_invocation *invocation) {
 
 static klab_status run_placed(klab_invocation *invocation, const klab_placement *placement) {
     const klab_command_options *options = &placement->options;
+    KLAB_SCOPED(klab_remote_close) klab_remote leader = klab_remote_greet(invocation->interrupt);
+    const bool takes_turns = leader.socket >= 0;
+    invocation->own_workers = takes_turns;
     KLAB_SCOPED(klab_run_close) klab_run run = {0};
     KLAB_TRY(klab_run_open(&run, invocation, options));
-    const klab_status measured = klab_measure(&run);
-    klab_link_close(&run.supervisor.link);
+    const klab_status measured = takes_turns ? klab_remote_follow(&leader, &run) : klab_measure(&run);
+    klab_link_close(run.supervisor.link);
     klab_status shortfall = klab_ok();
     const klab_status finished = finish_run(&run, invocation, !klab_failed(measured), &shortfall);
 

@@ -32,6 +32,7 @@ enum { FAILURES_SHOWN = 5 }; /* For one variant of a problem. A fault often take
 typedef struct tuner {
     klab_command_options options; /* The supervisor's, whose `budget` each measurement sets. */
     klab_supervisor supervisor;
+    klab_link second_link;
     double budget;
     GString *path, *csv;
     klab_tuning_summary summary;
@@ -41,6 +42,7 @@ typedef struct tuner {
 } tuner;
 
 static void tuner_close(tuner *t) {
+    klab_link_close(&t->second_link);
     klab_supervisor_close(&t->supervisor);
     klab_text_free(&t->path);
     klab_text_free(&t->csv);
@@ -69,11 +71,15 @@ static void note_failure(tuner *t, klab_config *config, const klab_outcome *outc
     t->supervisor.invocation = invocation;
 }
 
+static double seconds_for(const tuner *t, duration_rule rule) {
+    return fmin(fmax(rule.share * t->budget, rule.least), rule.most);
+}
+
 static klab_status measure(void *context, size_t candidate, klab_stage stage, klab_measurement *measurement) {
     tuner *t = context;
     klab_config *config = &t->space->configs[candidate];
     const duration_rule length = stage == KLAB_SCREENING ? SCREENING_DURATION : FINAL_DURATION;
-    t->options.budget = (klab_budget){.max_time = fmin(fmax(length.share * t->budget, length.least), length.most)};
+    t->options.budget = (klab_budget){.max_time = seconds_for(t, length)};
     klab_reply reply;
     klab_outcome *outcome = &reply.outcome;
     const double started = klab_now();
@@ -92,6 +98,36 @@ static klab_status measure(void *context, size_t candidate, klab_stage stage, kl
     return klab_ok();
 }
 
+/* A variant that sets itself up may keep that in static variables, so two of its points get a worker each. */
+static klab_status pair(void *context, const size_t *candidates, klab_pairs *pairs) {
+    tuner *t = context;
+    klab_config *configs[] = {&t->space->configs[candidates[0]], &t->space->configs[candidates[1]]};
+    const bool needs_own_worker =
+        configs[0]->point.variant == configs[1]->point.variant && configs[0]->point.variant->open;
+    klab_supervisor other = t->supervisor;
+    other.link = needs_own_worker ? &t->second_link : other.link;
+    g_autofree klab_local_point *points = g_new0(klab_local_point, KLAB_PAIR);
+    for (size_t place = 0; place < KLAB_PAIR; place++) {
+        points[place].supervisor = place ? &other : &t->supervisor;
+        points[place].point = &configs[place]->point;
+    }
+    const klab_partner partners[] = {{klab_local_point_ask, &points[0]}, {klab_local_point_ask, &points[1]}};
+    const double seconds = seconds_for(t, FINAL_DURATION);
+    KLAB_TRY(klab_take_turns(partners, (klab_instruction){.checks_fully = true},
+                             (klab_budget){.max_time = seconds, .min_time = seconds}, pairs));
+    for (size_t place = 0; place < KLAB_PAIR; place++) {
+        if (pairs->states[place] == KLAB_POINT_LACKED_MEMORY) {
+            klab_link_close(&t->second_link);
+            klab_process_close(&t->supervisor.link->process);
+        }
+        if (pairs->states[place] == KLAB_POINT_ENDED) {
+            configs[place]->grade = points[place].reply.outcome.grade;
+            note_failure(t, configs[place], &points[place].reply.outcome);
+        }
+    }
+    return klab_ok();
+}
+
 static klab_status extend(klab_search *search) {
     klab_space *space = ((tuner *)search->context)->space;
     const klab_status status = klab_space_extend(space);
@@ -107,8 +143,10 @@ static klab_status tune_problem(tuner *t, const klab_point *points, size_t count
     klab_finding finding;
     KLAB_TRY(klab_space_build(&space, points, count, &t->options.selection, device));
     t->space = &space;
-    const klab_status searched =
-        klab_search_run(&(klab_search){space.candidates, space.count, t->budget, measure, t, extend}, &finding);
+    klab_search search = {
+        space.candidates, space.count, t->budget, measure, pair, device->backend == KLAB_CUDA, t, extend};
+    const klab_status searched = klab_search_run(&search, &finding);
+    klab_link_close(&t->second_link);
     t->space = NULL;
     KLAB_TRY(searched);
     t->has_searched |= finding.best || (space.has_selected_default && !space.candidates->has_failed);
@@ -158,6 +196,8 @@ static klab_status command_tune(klab_invocation *invocation, const klab_command_
     if (budget)
         KLAB_TRY(klab_parse_seconds("--budget", budget->value, false, &t.budget));
     KLAB_TRY(klab_supervisor_open(&t.supervisor, invocation, &t.options, false));
+    t.second_link = klab_link_for(invocation, options);
+    t.second_link.in_process = false;
     KLAB_TRY(prepare_output(klab_options_find(options, OUT), t.path));
     const klab_status status = tune_problems(&t);
     klab_progress_clear(&t.supervisor.progress);

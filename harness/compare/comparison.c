@@ -133,8 +133,13 @@ static klab_status check_comparable(const klab_verdicts *comparison) {
 
 static void count_gating(klab_verdicts *comparison) {
     bool any_gates = false;
-    for (size_t i = 0; i < comparison->count; i++)
+    bool any_on_gpu = false;
+    for (size_t i = 0; i < comparison->count; i++) {
         any_gates |= comparison->points[i].policy.gates;
+        any_on_gpu |= comparison->points[i].sides[KLAB_NEW] && klab_is_on_gpu(&comparison->points[i]);
+    }
+    comparison->lacks_gpu =
+        !any_on_gpu && comparison->rules.may_have_fallen_back && klab_gate_names_gpu(comparison->rules.gate);
     for (klab_compared *point = comparison->points; point < comparison->points + comparison->count; point++) {
         if (!any_gates && comparison->rules.gate_is_implicit && point->policy.is_unnamed)
             point->policy.gates = comparison->gates_all_instead = true;
@@ -142,27 +147,15 @@ static void count_gating(klab_verdicts *comparison) {
     }
 }
 
-static klab_evidence evidence_of(const klab_verdicts *comparison, const klab_compared *point) {
+static void estimate(const klab_verdicts *comparison, klab_compared *point) {
     const klab_side_point *base = point->sides[KLAB_BASE];
     const klab_side_point *new = point->sides[KLAB_NEW];
-    return (klab_evidence){.rounds = {base->rounds, new->rounds},
-                           .counts = {base->round_count, new->round_count},
-                           .is_gpu = strcmp(point->key.backend, "cpu") != 0,
-                           .is_paired = comparison->is_paired,
-                           .family = point->policy.gates ? comparison->gating : comparison->count};
-}
-
-static void estimate(klab_verdicts *comparison) {
-    g_autofree klab_evidence *evidence = g_new0(klab_evidence, comparison->count + 1);
-    g_autofree klab_change *changes = g_new0(klab_change, comparison->count + 1);
-    size_t timed = 0;
-    for (size_t i = 0; i < comparison->count; i++)
-        if (comparison->points[i].has_change)
-            evidence[timed++] = evidence_of(comparison, &comparison->points[i]);
-    klab_estimate_changes(evidence, timed, changes);
-    for (size_t i = comparison->count; i-- > 0;)
-        if (comparison->points[i].has_change)
-            comparison->points[i].change = changes[--timed];
+    const klab_evidence evidence = {.rounds = {base->rounds, new->rounds},
+                                    .counts = {base->round_count, new->round_count},
+                                    .is_gpu = klab_is_on_gpu(point),
+                                    .took_turns = comparison->is_paired,
+                                    .family = point->policy.gates ? comparison->gating : comparison->count};
+    point->change = klab_change_of(&evidence, point->policy.threshold);
 }
 
 static double accepted_slowdown(const klab_compared *point) {
@@ -177,11 +170,11 @@ static void judge(klab_compared *point) {
                                             [KLAB_UNSURE] = KLAB_VERDICT_UNSURE};
     bool is_open = point->verdict == KLAB_VERDICT_UNMEASURED;
     if (point->has_change) {
-        point->verdict = BY_TREND[klab_trend_of(point->change, point->policy.threshold)];
-        if (point->verdict == KLAB_VERDICT_SLOWER && expm1(point->change.estimate) <= accepted_slowdown(point) + 1e-12)
+        point->verdict = BY_TREND[klab_trend_of(&point->change)];
+        if (point->verdict == KLAB_VERDICT_SLOWER &&
+            expm1(klab_point_change(point)) <= accepted_slowdown(point) + 1e-12)
             point->verdict = KLAB_VERDICT_ACCEPTED;
-        is_open = point->verdict != KLAB_VERDICT_SLOWER &&
-                  klab_leaves_room(point->change, point->policy.threshold, accepted_slowdown(point));
+        is_open = point->verdict != KLAB_VERDICT_SLOWER && klab_leaves_room(&point->change, accepted_slowdown(point));
     }
     point->fails =
         point->verdict == KLAB_VERDICT_FAILED || (point->verdict == KLAB_VERDICT_SLOWER && point->policy.gates);
@@ -194,9 +187,7 @@ static void judge(klab_compared *point) {
 }
 
 bool klab_deserves_round(const klab_compared *point) {
-    return point->has_change && point->policy.gates &&
-           klab_wants_round(point->change, point->policy.threshold, accepted_slowdown(point),
-                            point->sides[KLAB_NEW]->round_count);
+    return point->has_change && point->policy.gates && klab_is_open(&point->change, accepted_slowdown(point));
 }
 
 static int by_urgency(const void *left, const void *right) {
@@ -206,7 +197,7 @@ static int by_urgency(const void *left, const void *right) {
                                   b->is_undecided - a->is_undecided,
                                   (double)a->verdict - b->verdict,
                                   b->policy.gates - a->policy.gates,
-                                  fabs(b->change.estimate) - fabs(a->change.estimate),
+                                  fabs(klab_point_change(b)) - fabs(klab_point_change(a)),
                                   (double)(a - b)};
     for (size_t i = 0; i < sizeof differences / sizeof *differences; i++)
         if (differences[i] != 0)
@@ -232,9 +223,10 @@ klab_status klab_compare_sides(klab_verdicts *comparison, const klab_side *sides
     join(comparison);
     KLAB_TRY(check_comparable(comparison));
     count_gating(comparison);
-    estimate(comparison);
     for (size_t i = 0; i < comparison->count; i++) {
         klab_compared *point = comparison->ranked[i] = &comparison->points[i];
+        if (point->has_change)
+            estimate(comparison, point);
         judge(point);
         comparison->tally[point->verdict]++;
         comparison->failing += point->fails;

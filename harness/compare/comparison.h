@@ -42,6 +42,7 @@ typedef struct klab_comparison_rules {
     bool gate_is_implicit; /* It was not asked for; so if it names none of the points, they all gate. */
     double threshold;      /* A fraction, or 0 for the default. */
     bool allows_other_devices;
+    bool may_have_fallen_back; /* The runs were free to use the CPU for want of a GPU. */
 } klab_comparison_rules;
 
 /* Start from {0}. It points into the sides and the gate file. */
@@ -56,6 +57,7 @@ typedef struct klab_verdicts {
     size_t failing, undecided;
     GString *gaps[KLAB_SIDES]; /* What a side lacks, if anything. The missing rows could have been failures. */
     bool is_paired, gates_all_instead;
+    bool lacks_gpu; /* The gate file is meant for CUDA points, and there are none. */
 } klab_verdicts;
 
 /* It is an error if the sides have no point in common, or were on different devices without leave. */
@@ -63,8 +65,17 @@ klab_status klab_compare_sides(klab_verdicts *comparison, const klab_side *sides
 void klab_verdicts_free(klab_verdicts *comparison);
 
 static inline bool klab_comparison_is_undecided(const klab_verdicts *comparison) {
-    return comparison->failing == 0 && (comparison->undecided > 0 || comparison->gating == 0 ||
+    return comparison->failing == 0 && (comparison->undecided > 0 || comparison->gating == 0 || comparison->lacks_gpu ||
                                         comparison->gaps[KLAB_BASE]->len > 0 || comparison->gaps[KLAB_NEW]->len > 0);
+}
+
+static inline bool klab_is_on_gpu(const klab_compared *point) {
+    return strcmp(point->key.backend, "cpu") != 0;
+}
+
+/* The logarithm of the new time over the base's; 0 for a point that has no change. */
+static inline double klab_point_change(const klab_compared *point) {
+    return point->has_change ? klab_deciding_estimate(&point->change)->value : 0;
 }
 
 /* The point's loss, if it gates and the gate file does not accept that. */
@@ -72,7 +83,7 @@ static inline klab_loss klab_open_loss(const klab_compared *point) {
     return point->policy.gates && !point->policy.acceptances[point->loss] ? point->loss : KLAB_NO_LOSS;
 }
 
-/* Whether both sides timed the point, and another pair of rounds would make its verdict firmer. */
+/* Whether both sides timed the point, it gates, and more rounds could change its verdict. */
 bool klab_deserves_round(const klab_compared *point);
 
 /* The two devices' names, if the point's rounds were not all on one. */

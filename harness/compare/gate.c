@@ -10,7 +10,6 @@
 #include "base/io/values.h"
 #include "harness/cases/catalog.h"
 
-static const double DEFAULT_THRESHOLD = 0.03;
 static const char SPACE[] = " \t";
 
 /* Whatever an editor may show as a line's end, or else a comment would swallow the rules after it. */
@@ -183,6 +182,19 @@ bool klab_rule_matches(const klab_rule *rule, klab_key key) {
     return matches;
 }
 
+bool klab_gate_names_gpu(const klab_gate_file *gate) {
+    KLAB_LOCAL_WORDS(gpu);
+    KLAB_LOCAL_WORDS(cpu);
+    klab_words_add(gpu, "backend=cuda");
+    klab_words_add(cpu, "backend=cpu");
+    for (const klab_rule *rule = gate->rules; rule < gate->rules + gate->count; rule++)
+        for (size_t i = 0; i < rule->selectors->len && rule->kind == KLAB_RULE_GATE; i++)
+            if (selector_matches(klab_word(rule->selectors, i), gpu) &&
+                !selector_matches(klab_word(rule->selectors, i), cpu))
+                return true;
+    return false;
+}
+
 const char *klab_gate_allowance(const void *gate, klab_key key) {
     const klab_gate_file *file = gate;
     for (size_t i = file->count; i-- > 0;)
@@ -193,7 +205,7 @@ const char *klab_gate_allowance(const void *gate, klab_key key) {
 
 klab_policy klab_policy_of(const klab_gate_file *gate, klab_key key, double threshold) {
     klab_policy policy = {0};
-    double general = DEFAULT_THRESHOLD;
+    double general = 0;
     bool has_gate_rule = false;
     bool is_named = false;
     bool is_ignored = klab_is_ceiling(key.case_name) || klab_is_peer(key.variant);

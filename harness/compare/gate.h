@@ -51,13 +51,16 @@ klab_status klab_parse_percent(const char *text, double *fraction);
 
 bool klab_rule_matches(const klab_rule *rule, klab_key key);
 
+/* Whether a `gate` rule selects the CUDA back end by name, and not the CPU too. */
+bool klab_gate_names_gpu(const klab_gate_file *gate);
+
 /* The reason of the last `allow` rule that names the point, or NULL. `gate` is a klab_gate_file. */
 const char *klab_gate_allowance(const void *gate, klab_key key);
 
 typedef struct klab_policy {
     bool gates;
-    bool is_unnamed; /* It would gate, if only a `gate` rule named it. */
-    double threshold;
+    bool is_unnamed;                           /* It would gate, if only a `gate` rule named it. */
+    double threshold;                          /* 0 for the default. */
     const klab_rule *acceptances[KLAB_LOSSES]; /* Or NULL. That for KLAB_NO_LOSS is of a slowdown. */
 } klab_policy;
 

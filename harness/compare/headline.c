@@ -76,6 +76,10 @@ void klab_add_headline(const klab_verdicts *comparison, klab_word_adder *add_wor
         g_string_append_printf(line, "a slowdown cannot be ruled out at %zu gating point%s", doubts,
                                klab_plural(doubts));
     }
+    if (comparison->lacks_gpu) {
+        start_clause(line);
+        g_string_append(line, "the gate file is meant for a GPU, and nothing ran on one");
+    }
     if (line->len == 0 && comparison->gating == 0)
         g_string_append(line, "Undecided: no gating point was timed on both sides");
     else if (line->len == 0)

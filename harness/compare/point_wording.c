@@ -27,7 +27,7 @@ const char *klab_point_label(const klab_compared *point) {
 double klab_point_time(const klab_compared *point, int side) {
     const klab_side_point *own = point->sides[side];
     if (point->has_change)
-        return exp(point->change.times[side]);
+        return exp(klab_deciding_estimate(&point->change)->times[side]);
     return own && klab_has_time(own->grade) ? exp(own->rounds[0].time) : NAN;
 }
 
@@ -36,7 +36,7 @@ static void add_change(GString *text, double logarithm) {
     if (percent >= 1000)
         g_string_append_printf(text, "x%.3g", exp(logarithm));
     else
-        g_string_append_printf(text, "%+.1f%%", fabs(percent) < 0.05 ? 0 : percent);
+        g_string_append_printf(text, "%+.*f%%", fabs(percent) < 9.995 ? 2 : 1, fabs(percent) < 0.005 ? 0 : percent);
 }
 
 void klab_point_cells(const klab_compared *point, GPtrArray *cells) {
@@ -51,10 +51,10 @@ void klab_point_cells(const klab_compared *point, GPtrArray *cells) {
     if (point->has_change) {
         const size_t base = point->sides[KLAB_BASE]->round_count;
         const size_t new = point->sides[KLAB_NEW]->round_count;
-        add_change(texts[CHANGE], point->change.estimate);
-        add_change(texts[INTERVAL], klab_interval_low(point->change, point->policy.threshold));
+        add_change(texts[CHANGE], klab_point_change(point));
+        add_change(texts[INTERVAL], klab_interval_low(&point->change));
         g_string_append(texts[INTERVAL], " to ");
-        add_change(texts[INTERVAL], klab_interval_high(point->change, point->policy.threshold));
+        add_change(texts[INTERVAL], klab_interval_high(&point->change));
         g_string_append_printf(texts[ROUNDS], "%zu", base);
         if (new != base)
             g_string_append_printf(texts[ROUNDS], ", %zu", new);
@@ -98,9 +98,15 @@ static void add_conditions(const klab_compared *point, GString *note) {
         }
     if (is_throttled)
         g_string_append_printf(note, "%sthrottled", separator(note));
-    if (point->change.is_disturbed)
-        g_string_append_printf(note, "%s%s", separator(note),
-                               is_shared ? "the GPU was shared" : "some rounds were disturbed");
+    if (is_shared)
+        g_string_append_printf(note, "%sthe GPU was shared", separator(note));
+}
+
+static void add_typical_change(const klab_compared *point, GString *note) {
+    if (klab_deciding_estimate(&point->change) != &point->change.mean)
+        return;
+    g_string_append_printf(note, "%sthese are the mean times, and the typical pair changed by ", separator(note));
+    add_change(note, point->change.typical.value);
 }
 
 static void add_statuses(const klab_compared *point, GString *note) {
@@ -148,6 +154,7 @@ void klab_point_note(const klab_verdicts *comparison, const klab_compared *point
                                point->verdict == KLAB_VERDICT_SLOWER ? "beyond the" : "up to",
                                100 * acceptance->fraction, acceptance->reason->str);
     if (point->has_change && point->verdict != KLAB_VERDICT_SAME) {
+        add_typical_change(point, text);
         add_resource_changes(point, text);
         add_conditions(point, text);
     }
@@ -199,6 +206,14 @@ static void add_program(const klab_side *side, const char *ran, const char *prog
     const char *executable = klab_json_text(side->pairing, "executable");
     const bool is_other = name->len && *ran != '\'' && strcmp(name->str, klab_base_name(program)) != 0;
     const bool is_program = *executable && klab_file_kind_of(executable) == KLAB_OTHER_FILE;
+    const char *directory = klab_json_text(side->pairing, "directory");
+    g_autofree char *from_anywhere = *directory && strchr(program, '/') ? g_canonicalize_filename(program, NULL) : NULL;
+    if (*directory) {
+        g_string_append(command, "env -C ");
+        klab_text_add_shell_word(command, directory);
+        g_string_append(command, " ");
+    }
+    program = from_anywhere ? from_anywhere : program;
     klab_text_add_shell_word(command, is_program ? executable : is_other ? name->str : program);
 }
 

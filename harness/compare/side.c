@@ -54,15 +54,18 @@ bool klab_side_has_tolerance(const klab_side *side, const klab_side_point *like)
     return g_hash_table_contains(side->tolerances, key);
 }
 
-static klab_round round_of_row(const klab_table *results, size_t row) {
+static klab_round round_of_row(const klab_stored_run *run, size_t row) {
+    const klab_table *results = &run->results;
     const double ratio = klab_table_number(results, row, "q3_ns") / klab_table_number(results, row, "q1_ns");
     const double over_fastest =
         klab_table_number(results, row, "median_ns") / klab_table_number(results, row, "min_ns");
     const char *flags = klab_table_text(results, row, "flags");
-    return (klab_round){.time = log(klab_table_number(results, row, "median_ns")),
+    return (klab_round){.number = run->number,
+                        .time = log(klab_table_number(results, row, "median_ns")),
                         .spread = isfinite(ratio) && ratio > 0 ? fabs(log(ratio)) : 0,
                         .samples = fmax(0, klab_table_number(results, row, "samples")),
                         .over_fastest = isfinite(over_fastest) && over_fastest > 1 ? log(over_fastest) : 0,
+                        .is_marked_paired = strstr(flags, "paired"),
                         .is_throttled = strstr(flags, "throttled"),
                         .is_shared = strstr(flags, "shared-gpu")};
 }
@@ -105,7 +108,7 @@ static klab_status add_row(klab_side *side, size_t row) {
         point->other_device = device;
     note_input(point, klab_table_text(results, row, "input_hash"));
     KLAB_TRY(klab_array_grow(&point->rounds, &point->round_capacity, point->round_count, sizeof *point->rounds));
-    point->rounds[point->round_count++] = round_of_row(results, row);
+    point->rounds[point->round_count++] = round_of_row(side->last_run, row);
     return klab_ok();
 }
 
@@ -129,6 +132,7 @@ static klab_status tidy_row(klab_table *results, size_t row) {
 static klab_table *start_run(klab_side *side) {
     klab_stored_run *run = g_new0(klab_stored_run, 1);
     run->earlier = side->last_run;
+    run->number = run->earlier ? run->earlier->number + 1 : 0;
     side->last_run = run;
     return &run->results;
 }
@@ -148,14 +152,19 @@ static klab_status add_csv(klab_side *side, const char *path) {
     return add_rows(side, path);
 }
 
-/* NaN if the cell lists no time. */
-static double log_median(const char *samples) {
-    double sorted[KLAB_MAX_SAMPLES];
+/* `times` has room for KLAB_MAX_SAMPLES. */
+static size_t read_times(const char *cell, double *times) {
     size_t count = 0;
-    for (char *end = NULL; count < KLAB_MAX_SAMPLES && (sorted[count] = strtod(samples, &end)) > 0; samples = end)
+    for (char *end = NULL; count < KLAB_MAX_SAMPLES && (times[count] = strtod(cell, &end)) > 0; cell = end)
         count++;
-    klab_sort(sorted, count);
-    return count ? log(klab_quantile(sorted, count, 0.5)) : NAN;
+    return count;
+}
+
+/* NaN if the cell lists no time. */
+static double log_median(const char *cell) {
+    double times[KLAB_MAX_SAMPLES];
+    const size_t count = read_times(cell, times);
+    return count ? log(klab_median(times, count)) : NAN;
 }
 
 /* A lone run's repetitions share a process, so they are no rounds; but drift between runs is at least theirs. */
@@ -170,6 +179,23 @@ static void add_repetition_ranges(klab_side *side, const klab_table *samples) {
         slowest = continues ? fmax(slowest, time) : time;
         if (point && point->round_count == 1)
             point->rounds->repetition_range = fmax(0, slowest - fastest);
+    }
+}
+
+/* The first repetition was paired. A second is a long turn. */
+static void add_paired_samples(klab_side *side, const klab_table *samples) {
+    double times[KLAB_MAX_SAMPLES];
+    for (size_t row = 0; row < samples->rows; row++) {
+        const klab_side_point *point = klab_side_find(side, klab_table_text(samples, row, "point"));
+        klab_round *round = point && point->round_count ? &point->rounds[point->round_count - 1] : NULL;
+        if (!round || round->number != side->last_run->number || !round->is_marked_paired)
+            continue;
+        const size_t count = read_times(klab_table_text(samples, row, "samples_ns"), times);
+        if (count && !round->paired && klab_table_number(samples, row, "repetition") == 0) {
+            round->paired = g_memdup2(times, count * sizeof *times);
+            round->pairs = count;
+        }
+        round->mean = count ? klab_log_mean_of(times, count) : round->mean;
     }
 }
 
@@ -195,6 +221,7 @@ static klab_status add_run(klab_side *side, const char *folder, bool is_lone) {
     side->last_run->manifest = json_incref(manifest);
     if (is_lone)
         add_repetition_ranges(side, &samples);
+    add_paired_samples(side, &samples);
     return klab_gaps_add_run(&side->gaps, folder, manifest, &side->last_run->results, &samples);
 }
 
@@ -259,6 +286,8 @@ klab_status klab_side_add(klab_side *side, const char *path) {
 void klab_side_free(klab_side *side) {
     for (size_t i = 0; i < side->count; i++) {
         g_free(side->points[i].name);
+        for (size_t round = 0; round < side->points[i].round_count; round++)
+            g_free((double *)side->points[i].rounds[round].paired);
         free(side->points[i].rounds);
     }
     for (klab_stored_run *run = side->last_run, *earlier = NULL; run; run = earlier) {

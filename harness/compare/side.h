@@ -8,7 +8,8 @@
 #include "harness/sweep/key.h"
 #include "harness/timing/outcome.h"
 
-/* `klab ab` leaves this in both of its folders of runs: the same `id`, and each side's `executable`. */
+/* `klab ab` leaves this in both of its folders of runs: the same `id` and `workers`, and each side's
+ * `executable`. */
 #define KLAB_PAIRING_FILE "ab.json"
 
 #define KLAB_COMPARISON_FILE "comparison.csv"
@@ -16,6 +17,7 @@
 typedef struct klab_stored_run {
     klab_table results;
     json_t *manifest; /* NULL for a bare CSV. */
+    size_t number;    /* Of the runs before it. */
     struct klab_stored_run *earlier;
 } klab_stored_run;
 

@@ -69,7 +69,7 @@ static const char HEADER[] = "verdict,gates,rank,change_pct,low_pct,high_pct,thr
 
 static void add_csv_row(const klab_verdicts *comparison, const klab_compared *point, const char *program,
                         GString *csv) {
-    const klab_change change = point->change;
+    const klab_change *change = &point->change;
     const double percent = point->has_change ? 100 : NAN;
     KLAB_LOCAL_TEXT(name);
     KLAB_LOCAL_TEXT(note);
@@ -80,17 +80,17 @@ static void add_csv_row(const klab_verdicts *comparison, const klab_compared *po
 
     g_string_append_printf(csv, "%s,%s,%zu,", klab_verdict_name(point->verdict), point->policy.gates ? "yes" : "no",
                            point->rank);
-    klab_csv_number(csv, percent * expm1(change.estimate), DIGITS);
-    klab_csv_number(csv, percent * expm1(klab_interval_low(change, point->policy.threshold)), DIGITS);
-    klab_csv_number(csv, percent * expm1(klab_interval_high(change, point->policy.threshold)), DIGITS);
-    klab_csv_number(csv, 100 * point->policy.threshold, DIGITS);
+    klab_csv_number(csv, percent * expm1(klab_point_change(point)), DIGITS);
+    klab_csv_number(csv, percent * expm1(klab_interval_low(change)), DIGITS);
+    klab_csv_number(csv, percent * expm1(klab_interval_high(change)), DIGITS);
+    klab_csv_number(csv, percent * change->threshold, DIGITS);
     klab_csv_text(csv, name->str);
     klab_csv_text(csv, point->fails ? "fails" : point->is_undecided ? "undecided" : "passes");
     for (int side = 0; side < KLAB_SIDES; side++)
         klab_csv_number(csv, klab_point_time(point, side), 2 * DIGITS);
     for (int side = 0; side < KLAB_SIDES; side++)
         g_string_append_printf(csv, "%zu,", point->sides[side] ? point->sides[side]->round_count : 0);
-    klab_csv_number(csv, percent * klab_smallest_seen(change, point->policy.threshold), DIGITS);
+    klab_csv_number(csv, percent * klab_smallest_seen(change), DIGITS);
     for (int side = 0; side < KLAB_SIDES; side++)
         klab_csv_text(csv, point->sides[side] ? klab_grade_name(point->sides[side]->grade) : "");
     const klab_key key = point->key;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/device/numbers.h"
-#include "harness/compare/noise.h"
+#include "harness/compare/allowance.h"
 #include "harness/results/import/import.h"
 #include "harness/results/manifest.h"
 
@@ -12,7 +12,7 @@ static void add_sensitivity(const klab_verdicts *comparison, GString *text) {
     size_t count = 0;
     for (const klab_compared *point = comparison->points; count < comparison->gating; point++)
         if (point->has_change && point->policy.gates)
-            seen[count++] = 100 * klab_smallest_seen(point->change, point->policy.threshold);
+            seen[count++] = 100 * klab_smallest_seen(&point->change);
     if (count == 0)
         return;
     klab_sort(seen, count);
@@ -43,27 +43,37 @@ static void end_remark(GString *lines, GString *remark) {
 }
 
 static void remark_on_rounds(const klab_verdicts *comparison, GString *lines) {
-    size_t lone = 0;
+    size_t points[KLAB_PAIRED_SAMPLES + 1] = {0};
     size_t fewest = SIZE_MAX;
     size_t most = 0;
-    for (const klab_compared *point = comparison->points; point < comparison->points + comparison->count; point++)
+    for (const klab_compared *point = comparison->points; point < comparison->points + comparison->count; point++) {
+        points[point->change.method] += point->has_change;
         for (int side = 0; side < KLAB_SIDES && point->has_change; side++) {
-            const size_t rounds = point->sides[side]->round_count;
-            lone += side == KLAB_NEW && rounds == 1 && point->sides[KLAB_BASE]->round_count == 1;
-            fewest = klab_min(fewest, rounds);
-            most = klab_max(most, rounds);
+            fewest = klab_min(fewest, point->sides[side]->round_count);
+            most = klab_max(most, point->sides[side]->round_count);
         }
-    if (most > 1) {
-        g_string_append_printf(lines, "Drift was measured over %zu", fewest);
-        if (most > fewest)
-            g_string_append_printf(lines, " to %zu", most);
-        g_string_append_printf(lines, " %s a side.\n", comparison->is_paired ? "paired rounds" : "runs");
     }
-    if (lone)
+    g_autofree char *count = most > fewest ? g_strdup_printf("%zu to %zu", fewest, most) : g_strdup_printf("%zu", most);
+    const bool has_one_worker = json_integer_value(json_object_get(comparison->sides->pairing, "workers")) == 1;
+    if (points[KLAB_PAIRED_SAMPLES])
+        g_string_append_printf(lines, "The sides' samples were paired, %s, over %s round%s.\n",
+                               has_one_worker ? "in one worker" : "with a worker each", count, klab_plural(most));
+    if (points[KLAB_PAIRED_SAMPLES] && points[KLAB_SEVERAL_RUNS])
+        g_string_append_printf(lines, "At %zu point%s they could not be, and the sides ran one after the other.\n",
+                               points[KLAB_SEVERAL_RUNS], klab_plural(points[KLAB_SEVERAL_RUNS]));
+    else if (points[KLAB_SEVERAL_RUNS] && comparison->is_paired)
+        g_string_append_printf(lines, "The sides ran one after the other, over %s round%s.\n", count,
+                               klab_plural(most));
+    else if (points[KLAB_SEVERAL_RUNS])
         g_string_append_printf(lines,
-                               "With one run a side, drift between runs could not be measured for %zu point%s. The "
-                               "allowance for it is at least %s. klab ab measures it.\n",
-                               lone, klab_plural(lone), KLAB_ALLOWANCE_WORDS);
+                               "Drift was measured over %s runs a side. Runs that did not take turns may share a "
+                               "drift that none of them shows.\n",
+                               count);
+    if (points[KLAB_ONE_RUN])
+        g_string_append_printf(lines,
+                               "One run a side cannot tell a small change from the drift between runs. At %zu point%s, "
+                               "that drift is assumed to be at least %s. klab ab measures it.\n",
+                               points[KLAB_ONE_RUN], klab_plural(points[KLAB_ONE_RUN]), KLAB_ALLOWANCE_WORDS);
 }
 
 static bool is_imported(const klab_side_point *point) {
@@ -119,21 +129,38 @@ static bool is_used(const klab_verdicts *comparison, const klab_rule *rule) {
     return false;
 }
 
-static void remark_on_gate(const klab_verdicts *comparison, GString *lines) {
-    const klab_gate_file *gate = comparison->rules.gate;
-    KLAB_LOCAL_TEXT(remark);
+static void add_thresholds(const klab_verdicts *comparison, GString *remark) {
     double lowest = INFINITY;
     double highest = 0;
-    bool all_gate = true;
-    for (size_t i = 0; i < comparison->count; i++) {
-        lowest = fmin(lowest, 100 * comparison->points[i].policy.threshold);
-        highest = fmax(highest, 100 * comparison->points[i].policy.threshold);
-        all_gate &= comparison->points[i].policy.gates;
+    bool meets_floor = false;
+    for (const klab_compared *point = comparison->points; point < comparison->points + comparison->count; point++) {
+        if (!point->has_change)
+            continue;
+        const double threshold = point->policy.threshold > 0
+                                     ? point->policy.threshold
+                                     : klab_default_threshold(point->change.method, klab_is_on_gpu(point));
+        lowest = fmin(lowest, 100 * threshold);
+        highest = fmax(highest, 100 * threshold);
+        meets_floor |= point->change.threshold > threshold;
     }
+    if (highest == 0)
+        return;
     g_string_append_printf(remark, "Threshold: %g%%", lowest);
     if (highest > lowest)
         g_string_append_printf(remark, " to %g%%", highest);
-    g_string_append_printf(remark, ". Gate file: %s", gate->path ? gate->path : "none");
+    if (meets_floor)
+        g_string_append_printf(remark, ", and at least %d ns", KLAB_FLOOR_NS);
+    g_string_append(remark, ". ");
+}
+
+static void remark_on_gate(const klab_verdicts *comparison, GString *lines) {
+    const klab_gate_file *gate = comparison->rules.gate;
+    KLAB_LOCAL_TEXT(remark);
+    bool all_gate = true;
+    for (size_t i = 0; i < comparison->count; i++)
+        all_gate &= comparison->points[i].policy.gates;
+    add_thresholds(comparison, remark);
+    g_string_append_printf(remark, "Gate file: %s", gate->path ? gate->path : "none");
     if (comparison->gates_all_instead)
         g_string_append(remark, ", which names none of these points");
     if (!gate->path || comparison->gates_all_instead)

@@ -4,9 +4,10 @@ harness_sources += files(
   'compile.c',
   'compiler.c',
   'dependencies.c',
-  'exports.c',
+  'fit.c',
   'installation.c',
   'module.c',
-  'needs.c',
   'origin.c',
+  'shared_object.c',
+  'sharing.c',
 )

@@ -10,8 +10,7 @@
 #include "config.h"
 #include "harness/module/cache.h"
 #include "harness/module/dependencies.h"
-#include "harness/module/exports.h"
-#include "harness/module/needs.h"
+#include "harness/module/fit.h"
 
 static char *ticket_for(const char *path) {
     GString *ticket = g_string_new(NULL);
@@ -42,18 +41,19 @@ klab_status klab_module_adopt(klab_loaded *loaded, const klab_module *program, c
     return klab_ok();
 }
 
-static klab_status load(klab_loaded *loaded, const char *name) {
-    bool is_program = false;
+klab_status klab_module_load(klab_loaded *loaded) {
+    const char *name = loaded->name ? loaded->name : loaded->path;
+    KLAB_SCOPED(klab_shared_object_free) klab_shared_object object = {0};
     loaded->ticket = ticket_for(loaded->path);
-    KLAB_TRY(klab_exports_check(loaded->path, name, &is_program));
-    KLAB_TRY(klab_needs_check(loaded->path, name));
+    KLAB_TRY(klab_shared_object_read(&object, loaded->path));
+    KLAB_TRY(klab_fit_check(&object, name));
     /* As in a program, a function of the module's own libraries comes before one of that name in klab's, such as zlib's
      * crc32. AddressSanitizer does not allow that. */
     const int order = klab_has_address_sanitizer() ? 0 : RTLD_DEEPBIND;
     void *library = dlopen(loaded->path, RTLD_NOW | RTLD_LOCAL | order);
     if (!library)
         return KLAB_FAIL(KLAB_INVALID, "cannot load %s: %s", name, dlerror());
-    if (is_program) {
+    if (object.is_program) {
         loaded->main = (int (*)(int, char **))dlsym(library, "main");
         return klab_ok();
     }
@@ -87,8 +87,9 @@ static klab_status require_original(const klab_installation *installation) {
                      installation->command, installation->cases);
 }
 
-klab_status klab_module_open(klab_loaded *loaded, const klab_module_request *request) {
+klab_status klab_module_find(klab_loaded *loaded, const klab_module_request *request) {
     const GPtrArray *files = request->origin->files;
+    loaded->name = files->len ? g_strdup(klab_word(files, 0)) : NULL;
     for (guint i = 0; i < files->len; i++) {
         if (klab_file_kind_of(klab_word(files, i)) != KLAB_BUILT_MODULE)
             continue;
@@ -97,20 +98,18 @@ klab_status klab_module_open(klab_loaded *loaded, const klab_module_request *req
                              "%s is a module of its own, and a command takes one; a library to link follows --",
                              klab_word(files, i));
         loaded->path = g_canonicalize_filename(klab_word(files, 0), NULL);
-        return load(loaded, klab_word(files, 0));
+        return klab_ok();
     }
     KLAB_SCOPED(klab_installation_free) klab_installation installation = {0};
     KLAB_TRY(klab_installation_read(&installation));
-    if (files->len) {
-        KLAB_TRY(compile(loaded, request, &installation));
-        return load(loaded, klab_word(files, 0));
-    }
+    if (files->len)
+        return compile(loaded, request, &installation);
     if (!installation.cases)
         return KLAB_FAIL(KLAB_INVALID, "this klab was built without cases of its own; name a source file or a module, "
                                        "or start one with `klab new NAME`");
     KLAB_TRY(require_original(&installation));
     loaded->path = g_steal_pointer(&installation.cases);
-    return load(loaded, loaded->path);
+    return klab_ok();
 }
 
 static const char *path_in(const char *ticket) {
@@ -131,11 +130,12 @@ klab_status klab_module_inherit(klab_loaded *loaded, const char *ticket) {
     if (!*path_in(ticket))
         return klab_ok();
     loaded->path = g_strdup(path_in(ticket));
-    return load(loaded, loaded->path);
+    return klab_module_load(loaded);
 }
 
 void klab_module_close(klab_loaded *loaded) {
     g_free(loaded->path);
+    g_free(loaded->name);
     g_clear_pointer(&loaded->sources, g_ptr_array_unref);
     g_clear_pointer(&loaded->dependencies, g_ptr_array_unref);
     g_clear_pointer(&loaded->cases, g_ptr_array_unref);

@@ -11,6 +11,7 @@
 /* Start from {0}. */
 typedef struct klab_loaded {
     char *path;   /* The shared object. NULL for a program's own cases. */
+    char *name;   /* Its file as the user knows it, for messages. */
     char *ticket; /* For klab_module_inherit. */
 
     /* Only if klab compiled it. */
@@ -30,7 +31,9 @@ typedef struct klab_module_request {
     bool is_quiet;
 } klab_module_request;
 
-klab_status klab_module_open(klab_loaded *loaded, const klab_module_request *request);
+/* Finding a module compiles it if need be, and runs none of its code. */
+klab_status klab_module_find(klab_loaded *loaded, const klab_module_request *request);
+klab_status klab_module_load(klab_loaded *loaded);
 
 /* Takes the cases that klab_main was given. */
 klab_status klab_module_adopt(klab_loaded *loaded, const klab_module *program, const klab_case *const *cases);
@@ -38,6 +41,7 @@ klab_status klab_module_adopt(klab_loaded *loaded, const klab_module *program, c
 /* A process that another starts to do its work gets that one's `ticket` in this variable. It loads the same file
  * without compiling, and fails if that or libklab has been rebuilt since. */
 #define KLAB_TICKET_VARIABLE "KLAB_MODULE_TICKET"
+#define KLAB_SECOND_TICKET_VARIABLE "KLAB_SECOND_MODULE_TICKET"
 klab_status klab_module_inherit(klab_loaded *loaded, const char *ticket);
 klab_status klab_ticket_check(const char *ticket);
 

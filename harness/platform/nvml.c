@@ -83,9 +83,9 @@ klab_conditions klab_nvml_read(const klab_nvml *nvml) {
         conditions.sm_clock_mhz = mhz;
     if (nvml->throttle_reasons && nvml->throttle_reasons(nvml->device, &reasons) == NVML_SUCCESS)
         conditions.throttled = (reasons & THROTTLED) != 0;
-    /* Asked for no list, it answers with the count. One of them is this process. */
+    /* Asked for no list, it answers with the count. */
     if (nvml->processes && nvml->processes(nvml->device, &processes, NULL) == NVML_INSUFFICIENT_SIZE)
-        conditions.shared = processes > 1;
+        conditions.processes = processes;
     return conditions;
 }
 

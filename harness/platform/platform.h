@@ -15,7 +15,8 @@ typedef struct klab_resources {
 /* What else may have moved a timing. */
 typedef struct klab_conditions {
     double sm_clock_mhz; /* NaN if it is not known. */
-    bool throttled, shared;
+    bool throttled;
+    unsigned processes; /* That use the device, with this one; 0 if it is not known. */
 } klab_conditions;
 
 typedef struct klab_device_calls {

@@ -77,7 +77,7 @@ static klab_status measure_point(session *s, const klab_point *point) {
         kept->job.status =
             KLAB_FAIL(KLAB_REFUSED, "it is far faster on an input that it has seen, and a profile repeats one input");
     KLAB_TRY(klab_supervisor_request(s->supervisor, point, KLAB_MEASURE_POINT, &kept->job.request));
-    kept->job.request.barred_stand_ins = s->supervisor->link.recovery.barred_stand_ins;
+    kept->job.request.barred_stand_ins = s->supervisor->link->recoveries[0].barred_stand_ins;
     return klab_ok();
 }
 
@@ -88,7 +88,7 @@ static klab_status measure_points(session *s) {
     for (; supervisor->done < supervisor->schedule.count && !klab_failed(status); supervisor->done++)
         status = measure_point(s, &supervisor->schedule.points[supervisor->done]);
     klab_progress_clear(&supervisor->progress);
-    klab_link_close(&supervisor->link); /* The target needs the worker's memory. */
+    klab_link_close(supervisor->link); /* The target needs the worker's memory. */
     return status;
 }
 

@@ -166,7 +166,7 @@ static klab_status count_point(target *t, size_t index) {
     if (index == 0 || !point[-1].has_run || !klab_same_problem(&point[-1].request, &point->request)) {
         klab_fixture_close(&t->fixture);
         KLAB_TRY(klab_build_problem(&t->fixture, &t->platform, t->catalog, &point->request,
-                                    (klab_fixture_settings){.one_input = true}));
+                                    (klab_fixture_settings){.most_inputs = 1}));
     }
     KLAB_SCOPED(klab_instance_close) klab_instance instance = {0};
     KLAB_TRY(open_on_own_stream(t, index, &instance));

@@ -70,7 +70,7 @@ static klab_status open_point(const klab_trace_set *set, klab_traced_point *trac
     traced->fixture = shares_fixture ? g_rc_box_acquire(last->fixture) : g_rc_box_new0(klab_fixture);
     if (!shares_fixture)
         KLAB_TRY(klab_build_problem(traced->fixture, set->platform, set->catalog, request,
-                                    (klab_fixture_settings){.one_input = true}));
+                                    (klab_fixture_settings){.most_inputs = 1}));
     KLAB_TRY(add_copy(traced, shares_fixture));
     traced->needs_restore = needs_restore(traced->copies->pdata[0]);
     return klab_ok();

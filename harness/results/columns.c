@@ -12,8 +12,8 @@ static void add_names(GString *text, unsigned bits, const char *const *names) {
 }
 
 void klab_add_flag_names(GString *text, unsigned flags) {
-    static const char *const NAMES[] = {"not-converged", "ungated",      "throttled",  "shared-gpu",
-                                        "profiled",      "self-checked", "over-limit", "faster-on-repeats"};
+    static const char *const NAMES[] = {"not-converged", "ungated",    "throttled",         "shared-gpu", "profiled",
+                                        "self-checked",  "over-limit", "faster-on-repeats", "paired"};
     add_names(text, flags, NAMES);
 }
 

@@ -94,6 +94,14 @@ bool klab_holds_part_of_run(const char *folder) {
            !klab_failed(klab_manifest_read(klab_path_join(path, folder, KLAB_MANIFEST_FILE), &manifest));
 }
 
+void klab_remove_run(const char *folder) {
+    KLAB_LOCAL_TEXT(path);
+    for (size_t i = 0; i < KLAB_LENGTH(FILES); i++)
+        unlink(klab_path_join(path, folder, FILES[i]));
+    unlink(klab_path_join(path, folder, LOCK_FILE));
+    rmdir(folder);
+}
+
 bool klab_folder_is_open(const char *folder) {
     KLAB_LOCAL_TEXT(path);
     return klab_is_file(klab_path_join(path, folder, LOCK_FILE));

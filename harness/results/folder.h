@@ -43,6 +43,9 @@ bool klab_holds_run(const char *folder);
 /* Whether it holds a run, or the run.json of one that has no results.csv. */
 bool klab_holds_part_of_run(const char *folder);
 
+/* Removes only the files that a run writes, and then the folder if that leaves it empty. */
+void klab_remove_run(const char *folder);
+
 /* Whether a run has opened the folder and not closed it: it is still at work, or was killed. */
 bool klab_folder_is_open(const char *folder);
 

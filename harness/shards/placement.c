@@ -28,12 +28,7 @@ static void pick_gpu(klab_placement *placement, const klab_invocation *invocatio
     const klab_launcher *launcher = &placement->launcher;
     if (selection->device_given || selection->backends == KLAB_CPU)
         return;
-    klab_link link = {.process = {.argv = invocation->argv,
-                                  .ticket = invocation->module->ticket,
-                                  .timeout = placement->options.timeout,
-                                  .interrupt = invocation->interrupt},
-                      .in_process = placement->options.in_process,
-                      .local.catalog = invocation->catalog};
+    klab_link link = klab_link_for(invocation, &placement->options);
     int visible = 0;
     selection->device = klab_gpu_for_rank(launcher->local_rank, gpu_exists, &link, &visible);
     klab_link_close(&link);

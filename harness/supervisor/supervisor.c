@@ -8,7 +8,7 @@ static klab_status describe_device(klab_supervisor *supervisor, klab_backend bac
     const klab_request request = {
         .task = KLAB_DESCRIBE_DEVICE, .backend = backend, .device = supervisor->options->selection.device};
     klab_reply reply;
-    KLAB_TRY(klab_link_ask(&supervisor->link, &request, &reply));
+    KLAB_TRY(klab_link_ask(supervisor->link, &request, &reply));
     supervisor->devices[backend].device = reply.device;
     memcpy(supervisor->devices[backend].driver, reply.driver, sizeof reply.driver);
     return klab_ok();
@@ -30,6 +30,15 @@ static klab_status find_gpu(klab_supervisor *supervisor, bool *has_gpu) {
     return klab_ok();
 }
 
+klab_link klab_link_for(const klab_invocation *invocation, const klab_command_options *options) {
+    return (klab_link){.process = {.argv = invocation->argv,
+                                   .ticket = invocation->module->ticket,
+                                   .timeout = options->timeout,
+                                   .interrupt = invocation->interrupt},
+                       .in_process = options->in_process,
+                       .local.modules[0].catalog = invocation->catalog};
+}
+
 klab_status klab_supervisor_open(klab_supervisor *supervisor, const klab_invocation *invocation,
                                  const klab_command_options *options, bool with_ceilings) {
     *supervisor = (klab_supervisor){.invocation = invocation,
@@ -38,12 +47,8 @@ klab_status klab_supervisor_open(klab_supervisor *supervisor, const klab_invocat
                                     .refusals = g_string_new(NULL),
                                     .skips = g_string_new(NULL),
                                     .last_weakness = g_string_new(NULL),
-                                    .link = {.process = {.argv = invocation->argv,
-                                                         .ticket = invocation->module->ticket,
-                                                         .timeout = options->timeout,
-                                                         .interrupt = invocation->interrupt},
-                                             .in_process = options->in_process,
-                                             .local.catalog = invocation->catalog}};
+                                    .link = invocation->shared_link ? invocation->shared_link : &supervisor->own_link,
+                                    .own_link = klab_link_for(invocation, options)};
     bool has_gpu = false;
     KLAB_TRY(find_gpu(supervisor, &has_gpu));
     KLAB_TRY(
@@ -53,7 +58,7 @@ klab_status klab_supervisor_open(klab_supervisor *supervisor, const klab_invocat
 
 void klab_supervisor_close(klab_supervisor *supervisor) {
     klab_progress_clear(&supervisor->progress);
-    klab_link_close(&supervisor->link);
+    klab_link_close(&supervisor->own_link);
     klab_schedule_free(&supervisor->schedule);
     klab_text_free(&supervisor->failures);
     klab_text_free(&supervisor->refusals);
@@ -84,6 +89,8 @@ klab_status klab_supervisor_request(const klab_supervisor *supervisor, const kla
     *request = (klab_request){.task = task,
                               .backend = point->problem.backend,
                               .device = supervisor->options->selection.device,
+                              .own_workers = supervisor->invocation->own_workers,
+                              .module = supervisor->invocation->module_number,
                               .entry = (size_t)(entry - supervisor->invocation->catalog->entries),
                               .variant = (size_t)(point->variant - entry->variants),
                               .block = point->block,
@@ -91,6 +98,8 @@ klab_status klab_supervisor_request(const klab_supervisor *supervisor, const kla
                               .seed = supervisor->options->seed,
                               .inputs = supervisor->options->inputs,
                               .budget = budget_of(supervisor->options)};
+    if (supervisor->invocation->directory)
+        g_strlcpy(request->directory, supervisor->invocation->directory, sizeof request->directory);
     klab_point_knobs(point, request->knobs);
     return klab_request_set_text(request, point->name, point->problem.full);
 }
@@ -100,5 +109,5 @@ klab_status klab_supervisor_ask(klab_supervisor *supervisor, const klab_point *p
     klab_request request;
     KLAB_TRY(klab_supervisor_request(supervisor, point, task, &request));
     klab_progress_show(&supervisor->progress, supervisor->done, point->name);
-    return klab_link_ask(&supervisor->link, &request, reply);
+    return klab_link_ask(supervisor->link, &request, reply);
 }

@@ -18,6 +18,12 @@ typedef struct klab_invocation {
     const klab_catalog *catalog;
     const volatile sig_atomic_t *interrupt;
     int exit_status; /* For the command to set, when it has not failed outright. */
+
+    /* For one side of a comparison. */
+    klab_link *shared_link; /* To a worker that holds both sides, */
+    size_t module_number;   /* and this one's place there. */
+    const char *directory;  /* Where that worker runs this side's code, or NULL. */
+    unsigned own_workers;   /* 1 if the other side has a worker of its own. */
 } klab_invocation;
 
 typedef struct klab_supervised_device {
@@ -29,7 +35,8 @@ typedef struct klab_supervised_device {
 typedef struct klab_supervisor {
     const klab_invocation *invocation;
     const klab_command_options *options;
-    klab_link link;
+    klab_link *link; /* `own_link`, unless the invocation has one. */
+    klab_link own_link;
     klab_schedule schedule;
     klab_supervised_device devices[KLAB_CPU + 1]; /* By back end. */
     klab_progress progress;
@@ -43,6 +50,9 @@ typedef struct klab_supervisor {
     size_t missing_checks[KLAB_MISSING_KINDS]; /* Points, by bit. */
     size_t unanswered;                         /* Points whose reference ran out of time. */
 } klab_supervisor;
+
+/* A link to a worker that has yet to be started. */
+klab_link klab_link_for(const klab_invocation *invocation, const klab_command_options *options);
 
 /* Finds the devices and builds the schedule. Says on standard error when it falls back on the CPU. */
 klab_status klab_supervisor_open(klab_supervisor *supervisor, const klab_invocation *invocation,

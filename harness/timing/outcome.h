@@ -25,6 +25,7 @@ enum {
     KLAB_FLAG_SELF_CHECKED = 1 << 5,
     KLAB_FLAG_OVER_LIMIT = 1 << 6,
     KLAB_FLAG_FASTER_ON_REPEATS = 1 << 7,
+    KLAB_FLAG_PAIRED = 1 << 8,
 };
 
 /* Bits of the `missing_checks` column. */

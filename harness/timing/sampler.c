@@ -9,19 +9,10 @@ _Static_assert((int)KLAB_MAX_INPUTS <= (int)KLAB_MAX_TURNS, "a series holds ever
 
 static const double CONDITIONS_PERIOD = 0.05; /* NVML is slow, and its figures change no faster than this. */
 
-typedef struct sampler {
-    klab_instance *instance;
-    klab_cache cache;
-    klab_budget budget;
-    size_t turns; /* How many of the fixture's inputs take turns. */
-    bool on_new_inputs;
-    size_t warm_ups;
-    klab_outcome *outcome;
-    double last_conditions, clock_sum, clock_count;
-} sampler;
+enum { SAMPLES_PER_EXTRA_CALL = 8 };
 
 /* Only a blocked stream hides the host's delay, so a phase starts again if the blocking kernel times out. */
-static klab_status take_sample(const sampler *s, size_t turn, double *ns, bool *must_restart) {
+static klab_status take_sample(const klab_sampler *s, size_t turn, double *ns, bool *must_restart) {
     klab_instance *instance = s->instance;
     const bool was_blocked = instance->blocks_stream;
     KLAB_TRY(s->on_new_inputs ? klab_sample_new_input(instance, s->cache)
@@ -31,7 +22,7 @@ static klab_status take_sample(const sampler *s, size_t turn, double *ns, bool *
     return klab_ok();
 }
 
-static klab_status warm_up(sampler *s) {
+static klab_status warm_up(klab_sampler *s) {
     double samples[KLAB_MAX_SAMPLES];
     size_t count = 0;
     for (const double started = klab_now(); !klab_is_warm(samples, count, klab_now() - started, s->budget);) {
@@ -45,25 +36,25 @@ static klab_status warm_up(sampler *s) {
 }
 
 /* A throttled sample is flagged and kept: dropping such samples can leave none. */
-static void note_conditions(sampler *s) {
+static void note_conditions(klab_sampler *s) {
     const klab_platform *platform = s->instance->fixture->platform;
     if (!platform->calls->conditions)
         return;
     const klab_conditions conditions = platform->calls->conditions(platform);
-    s->outcome->flags |=
-        (conditions.throttled ? KLAB_FLAG_THROTTLED : 0) | (conditions.shared ? KLAB_FLAG_SHARED_GPU : 0);
+    s->outcome->flags |= (conditions.throttled ? KLAB_FLAG_THROTTLED : 0) |
+                         (conditions.processes > 1 + s->own_workers ? KLAB_FLAG_SHARED_GPU : 0);
     s->clock_sum += conditions.sm_clock_mhz;
     s->clock_count++;
     s->last_conditions = klab_now();
 }
 
-static klab_status collect(sampler *s) {
-    klab_series series = {.turns = s->turns};
+static klab_status collect(klab_sampler *s) {
+    klab_series series = {.turns = s->inputs};
     double started = s->last_conditions = klab_now();
     while (!klab_series_is_enough(&series, klab_now() - started, s->budget)) {
         bool must_restart = false;
         double *sample = &s->outcome->samples[series.count];
-        KLAB_TRY(take_sample(s, series.count % s->turns, sample, &must_restart));
+        KLAB_TRY(take_sample(s, series.count % s->inputs, sample, &must_restart));
         klab_series_add(&series, *sample);
         if (must_restart) {
             series.count = 0;
@@ -72,13 +63,12 @@ static klab_status collect(sampler *s) {
         if (klab_now() - s->last_conditions > CONDITIONS_PERIOD)
             note_conditions(s);
     }
-    note_conditions(s);
     s->outcome->sample_count = series.count;
     s->outcome->flags |= klab_series_has_converged(&series) ? 0 : KLAB_FLAG_NOT_CONVERGED;
     return klab_ok();
 }
 
-static klab_status try_new_inputs(sampler *s) {
+static klab_status try_new_inputs(klab_sampler *s) {
     klab_fixture *fixture = s->instance->fixture;
     const uint64_t next_number = fixture->next_number;
     KLAB_TRY(klab_is_faster_on_repeats(s->instance, s->cache, &s->on_new_inputs));
@@ -87,11 +77,12 @@ static klab_status try_new_inputs(sampler *s) {
                                                    : warm_up(s); /* The device idled while inputs were made. */
     fixture->has_met_cache = true;
     s->outcome->flags |= KLAB_FLAG_FASTER_ON_REPEATS;
-    s->turns = 1;
+    s->inputs = 1;
     return klab_ok();
 }
 
-static klab_status in_phase(const char *range, const char *name, klab_status (*phase)(sampler *), sampler *s) {
+static klab_status in_phase(const char *range, const char *name, klab_status (*phase)(klab_sampler *),
+                            klab_sampler *s) {
     klab_phase_enter(KLAB_PHASE_VARIANT, "%s", name);
     klab_range_push(range);
     const klab_status status = phase(s);
@@ -99,30 +90,46 @@ static klab_status in_phase(const char *range, const char *name, klab_status (*p
     return status;
 }
 
-klab_status klab_sample(klab_instance *instance, bool hot, klab_budget budget, klab_outcome *outcome,
-                        size_t *warm_ups) {
+klab_status klab_sampler_start(klab_sampler *s) {
+    klab_instance *instance = s->instance;
     klab_fixture *fixture = instance->fixture;
-    /* The last input may have been replaced, so it takes no turn unless it must. Every point then gets the same
+    /* The last input may have been replaced, so it is left out unless it is needed. Every point then gets the same
      * ones. */
-    sampler s = {.instance = instance,
-                 .cache = hot ? KLAB_CACHE_HOT : KLAB_CACHE_COLD,
-                 .budget = budget,
-                 .turns = fixture->input_count - (fixture->input_count > 2),
-                 .outcome = outcome};
+    s->inputs = fixture->input_count - (fixture->input_count > 2);
     if (fixture->has_met_cache)
         KLAB_TRY(klab_fixture_renew(fixture, fixture->next_number));
     const klab_contents first = klab_sample_next(instance, fixture->inputs);
     KLAB_TRY(klab_instance_load(instance, &first, KLAB_FIXED_IN_PLACE));
-    KLAB_TRY(in_phase("warm-up", "the warm-up", warm_up, &s));
+    KLAB_TRY(in_phase("warm-up", "the warm-up", warm_up, s));
     if (fixture->input_count > 1)
-        KLAB_TRY(in_phase("new inputs", "a call on a new input", try_new_inputs, &s));
-    KLAB_TRY(in_phase("samples", "the samples", collect, &s));
-    *warm_ups = s.warm_ups;
-    if (s.clock_count > 0)
-        outcome->sm_clock_mhz = s.clock_sum / s.clock_count;
-    if (fixture->platform->block_stream && !instance->blocks_stream)
-        outcome->flags |= KLAB_FLAG_UNGATED;
-    if (klab_is_profiled())
-        outcome->flags |= KLAB_FLAG_PROFILED;
+        KLAB_TRY(in_phase("new inputs", "a call on a new input", try_new_inputs, s));
+    s->last_conditions = klab_now();
     return klab_ok();
+}
+
+klab_status klab_sampler_collect(klab_sampler *s) {
+    return in_phase("samples", "the samples", collect, s);
+}
+
+/* A sample is often two calls, of which the second is timed. Without an extra call now and then, a variant whose every
+ * second call is slow could keep in step with that. */
+klab_status klab_sampler_take(klab_sampler *s, uint64_t number, double *ns) {
+    bool has_timed_out = false;
+    klab_phase_enter(KLAB_PHASE_VARIANT, "the samples");
+    if (klab_random(0, number) % SAMPLES_PER_EXTRA_CALL == 0)
+        KLAB_TRY(klab_sample_take(s->instance, s->instance->contents.input, KLAB_CACHE_AS_LOADED));
+    KLAB_TRY(take_sample(s, number % s->inputs, ns, &has_timed_out));
+    if (klab_now() - s->last_conditions > CONDITIONS_PERIOD)
+        note_conditions(s);
+    return klab_ok();
+}
+
+void klab_sampler_finish(klab_sampler *s) {
+    note_conditions(s);
+    if (s->clock_count > 0)
+        s->outcome->sm_clock_mhz = s->clock_sum / s->clock_count;
+    if (s->instance->fixture->platform->block_stream && !s->instance->blocks_stream)
+        s->outcome->flags |= KLAB_FLAG_UNGATED;
+    if (klab_is_profiled())
+        s->outcome->flags |= KLAB_FLAG_PROFILED;
 }

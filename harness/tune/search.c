@@ -6,15 +6,11 @@
 
 #include "base/device/numbers.h"
 #include "base/io/text.h"
-#include "harness/timing/stopping.h"
+#include "harness/compare/change.h"
 
-enum { BLIND_TRIES = 8, FINALISTS = 5, FINAL_ROUNDS = 3, FEWEST_PAIRS = 3, MOST_PAIRS = 21 };
+enum { BLIND_TRIES = 8, FINALISTS = 5, FINAL_ROUNDS = 3, FEWEST_PAIRED_ROUNDS = 3, MOST_PAIRED_ROUNDS = 12 };
 
 static const double FINALIST_REACH = 1.25, STILL_IN_THE_RACE = 1.15; /* Over the best time. */
-static const double SMALLEST_MARGIN = 0.01;
-
-/* A sign test, made three times. An equal candidate passes one of them about once in 70 searches. */
-static const struct { size_t pairs, wins; } ENOUGH[] = {{7, 7}, {14, 12}, {MOST_PAIRS, 17}};
 
 /* What a guess at an untried candidate's time is multiplied by: for each coordinate that differs from a measured one,
  * for the length of that step, and for a lookalike. */
@@ -181,47 +177,62 @@ static klab_status hold_finals(const klab_search *search, finalist *finalists, s
 
 /* ---- Confirmation ---- */
 
-static bool is_decided(const double *ratios, size_t pairs, klab_finding *finding) {
-    size_t wins = 0;
-    double largest = 0;
-    for (size_t i = 0; i < pairs; i++) {
-        wins += ratios[i] > 1;
-        largest = fmax(largest, ratios[i]);
-    }
-    finding->margin = klab_median(ratios, pairs) - 1;
-    for (size_t i = 0; i < KLAB_LENGTH(ENOUGH); i++) {
-        if (pairs != ENOUGH[i].pairs)
-            continue;
-        finding->is_better = wins >= ENOUGH[i].wins && finding->margin >= SMALLEST_MARGIN;
-        if (finding->is_better || finding->margin < SMALLEST_MARGIN)
-            return true;
-    }
-    return pairs >= FEWEST_PAIRS && largest - 1 < SMALLEST_MARGIN;
+static klab_round round_of(const klab_pairs *pairs, size_t place, size_t number) {
+    const double *ns = pairs->ns[place];
+    const size_t alone = pairs->totals[place] - pairs->count;
+    return (klab_round){.number = number,
+                        .time = log(klab_median(ns, pairs->count)),
+                        .paired = ns,
+                        .pairs = pairs->count,
+                        .mean =
+                            alone ? klab_log_mean_of(ns + pairs->count, alone) : klab_log_mean_of(ns, pairs->count)};
 }
 
-/* Who goes first alternates, so that a drifting clock favours neither. */
+/* Where the two do not fit in memory together, each is measured alone, and that counts as one pair. */
+static klab_status take_round(const klab_search *search, const size_t *order, klab_pairs *pairs) {
+    KLAB_TRY(search->pair(search->context, order, pairs));
+    for (size_t place = 0; place < KLAB_PAIR; place++) {
+        search->candidates[order[place]].stage = KLAB_CONFIRMATION;
+        search->candidates[order[place]].has_failed |= pairs->states[place] == KLAB_POINT_ENDED;
+    }
+    if (pairs->count || pairs->states[0] == KLAB_POINT_ENDED || pairs->states[1] == KLAB_POINT_ENDED)
+        return klab_ok();
+    for (size_t place = 0; place < KLAB_PAIR; place++) {
+        klab_measurement measurement;
+        KLAB_TRY(measure_at(search, order[place], KLAB_CONFIRMATION, &measurement));
+        pairs->ns[place][0] = measurement.time;
+    }
+    pairs->count = pairs->totals[0] = pairs->totals[1] = 1;
+    return klab_ok();
+}
+
+/* As `klab ab` would compare them, with the winner as the base: it is better if the default is slower. */
 static klab_status confirm(const klab_search *search, klab_finding *finding) {
-    const size_t sides[] = {KLAB_DEFAULT_CANDIDATE, finding->best};
-    double times[2][MOST_PAIRS];
-    double ratios[MOST_PAIRS];
+    const size_t sides[KLAB_SIDES] = {finding->best, KLAB_DEFAULT_CANDIDATE};
+    g_autofree klab_pairs *pairs = g_new(klab_pairs, MOST_PAIRED_ROUNDS);
+    klab_round rounds[KLAB_SIDES][MOST_PAIRED_ROUNDS];
+    klab_change change = {0};
     if (search->candidates[KLAB_DEFAULT_CANDIDATE].has_failed)
         return klab_ok();
-    for (size_t pair = 0; pair < MOST_PAIRS; pair++) {
-        for (size_t turn = 0; turn < 2; turn++) {
-            const size_t side = (pair + turn) % 2;
-            klab_measurement measurement;
-            KLAB_TRY(measure_at(search, sides[side], KLAB_CONFIRMATION, &measurement));
-            if (isnan(measurement.time)) {
-                finding->margin = NAN;
-                return klab_ok();
-            }
-            times[side][pair] = measurement.time;
-            search->candidates[sides[side]].times[KLAB_CONFIRMATION] = klab_median(times[side], pair + 1);
-        }
-        ratios[pair] = times[0][pair] / times[1][pair];
-        if (is_decided(ratios, pair + 1, finding))
+    for (size_t round = 0; round < MOST_PAIRED_ROUNDS; round++) {
+        const size_t first = round % 2;
+        KLAB_TRY(take_round(search, (const size_t[]){sides[first], sides[1 - first]}, &pairs[round]));
+        if (search->candidates[sides[KLAB_BASE]].has_failed || search->candidates[sides[KLAB_NEW]].has_failed)
+            return klab_ok();
+        for (size_t side = 0; side < KLAB_SIDES; side++)
+            rounds[side][round] = round_of(&pairs[round], side ^ first, round);
+        const klab_evidence evidence = {
+            {rounds[KLAB_BASE], rounds[KLAB_NEW]}, {round + 1, round + 1}, search->is_gpu, true, 1};
+        change = klab_change_of(&evidence, 0);
+        const bool is_behind = !klab_leaves_room(&change, 0) && change.typical.value < 0;
+        if (round + 1 >= FEWEST_PAIRED_ROUNDS && (is_behind || !klab_is_open(&change, 0)))
             break;
     }
+    const klab_estimate *estimate = klab_deciding_estimate(&change);
+    for (size_t side = 0; side < KLAB_SIDES; side++)
+        search->candidates[sides[side]].times[KLAB_CONFIRMATION] = exp(estimate->times[side]);
+    finding->margin = expm1(estimate->value);
+    finding->is_better = klab_trend_of(&change) == KLAB_SLOWER;
     return klab_ok();
 }
 

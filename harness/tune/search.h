@@ -2,13 +2,13 @@
  *
  *   screening     one brief measurement of each, the most promising first, until the budget is spent
  *   finals        the few that are near the best, in turns; their screening times are forgotten
- *   confirmation  the winner and the default, in turns; the margin comes from these alone
+ *   confirmation  the winner and the default, in rounds of paired samples; the margin comes from these alone
  *
  * The least of many noisy times is lucky, so no stage's times are used to judge what they picked. */
 #ifndef KLAB_HARNESS_TUNE_SEARCH_H
 #define KLAB_HARNESS_TUNE_SEARCH_H
 
-#include <klab/variant.h>
+#include "harness/supervisor/turns.h"
 
 enum { KLAB_COORDINATES = 1 + KLAB_MAX_KNOBS, KLAB_DEFAULT_CANDIDATE = 0 };
 
@@ -36,11 +36,16 @@ typedef struct klab_measurement {
 /* A failed status ends the search. */
 typedef klab_status (*klab_measurer)(void *context, size_t candidate, klab_stage stage, klab_measurement *measurement);
 
+/* Takes one round of paired samples of two candidates, the first of which is opened first. One that fails has ended. */
+typedef klab_status (*klab_pairer)(void *context, const size_t *candidates, klab_pairs *pairs);
+
 typedef struct klab_search {
     klab_candidate *candidates; /* The default comes first. */
     size_t count;
     double budget; /* For screening, after the default's own measurement, which also builds the problem. */
     klab_measurer measure;
+    klab_pairer pair;
+    bool is_gpu;
     void *context;
     /* May be NULL. It is called between screenings, and may move `candidates` and append to them. */
     klab_status (*extend)(struct klab_search *search);

@@ -8,7 +8,7 @@ typedef struct klab_link {
     klab_process process;
     bool in_process; /* Serve from `local`, with no isolation and no time-out. */
     klab_worker local;
-    klab_recovery recovery;
+    klab_recovery recoveries[KLAB_PAIR]; /* By module. */
 } klab_link;
 
 /* It fails as klab_process_ask does. */

@@ -1,25 +1,30 @@
-/* The one way through a point, for every command. */
+/* The one way through a point, for every command. A failure says why it has no time: KLAB_MISMATCH that it is wrong. */
 #ifndef KLAB_HARNESS_POINT_H
 #define KLAB_HARNESS_POINT_H
 
-#include "harness/check/strength.h"
-#include "harness/worker/protocol.h"
+#include "harness/timing/sampler.h"
+#include "harness/worker/row.h"
 
-/* A fixture, and how strong its check is under the tolerances that it last had. */
-typedef struct klab_rated_fixture {
-    klab_fixture fixture;
-    GString *tolerances;
-    klab_strength strength;
-} klab_rated_fixture;
+typedef struct klab_open_point {
+    klab_built_problem *problem;
+    klab_request request;
+    klab_reply reply; /* What is known so far. */
+    klab_instance instance;
+    klab_sampler sampler;
+} klab_open_point;
 
-/* A problem as the worker keeps it for all its points. */
-typedef struct klab_built_problem {
-    klab_rated_fixture whole;
-    klab_rated_fixture shortened; /* It has inputs only if the case shortens this problem. */
-} klab_built_problem;
+klab_open_point *klab_point_new(klab_built_problem *problem, const klab_request *request, const klab_reply *reply);
 
-/* Checks the request's point, and times it if asked. A failure says why it has no time: KLAB_MISMATCH that it is
- * wrong. */
-klab_status klab_point_run(klab_built_problem *problem, const klab_request *request, klab_reply *reply);
+/* Does all of the request's task, or for KLAB_OPEN_POINT all that comes before the samples. That point works in the
+ * buffers of `lender` where it can. `lender` may be NULL. */
+klab_status klab_point_run(klab_open_point *point, const klab_open_point *lender);
+
+klab_status klab_point_take_sample(klab_open_point *point, uint64_t number, double *ns);
+
+/* Copies what is known so far. */
+void klab_point_report(const klab_open_point *point, klab_reply *reply);
+
+/* Closes the variant, and frees the point. */
+void klab_point_free(klab_open_point *point);
 
 #endif

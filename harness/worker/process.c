@@ -41,6 +41,24 @@ static bool receive_all(int socket, void *bytes, size_t count) {
     return true;
 }
 
+static size_t request_bytes(const klab_request *request) {
+    return klab_is_on_open_point(request) ? KLAB_BRIEF_REQUEST : sizeof *request;
+}
+
+static size_t reply_bytes(const klab_reply *reply) {
+    return reply->is_brief ? KLAB_BRIEF_REPLY : sizeof *reply;
+}
+
+static bool receive_request(int socket, klab_request *request) {
+    return receive_all(socket, request, KLAB_BRIEF_REQUEST) &&
+           receive_all(socket, (char *)request + KLAB_BRIEF_REQUEST, request_bytes(request) - KLAB_BRIEF_REQUEST);
+}
+
+static bool receive_reply(int socket, klab_reply *reply) {
+    return receive_all(socket, reply, KLAB_BRIEF_REPLY) &&
+           receive_all(socket, (char *)reply + KLAB_BRIEF_REPLY, reply_bytes(reply) - KLAB_BRIEF_REPLY);
+}
+
 /* NULL on failure. */
 static klab_phase *map_phase(int file) {
     void *phase = mmap(NULL, sizeof(klab_phase), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
@@ -59,7 +77,7 @@ bool klab_process_is_worker(void) {
     return getenv(FILES_VARIABLE);
 }
 
-int klab_process_serve(const klab_catalog *catalog) {
+int klab_process_serve(klab_worker *worker) {
     g_autofree char *setting = g_strdup(getenv(FILES_VARIABLE));
     char *numbers = setting;
     const int socket = (int)strtol(numbers, &numbers, 10);
@@ -76,17 +94,16 @@ int klab_process_serve(const klab_catalog *catalog) {
         return !phase;
     klab_phase_share(phase);
 
-    klab_worker worker = {.catalog = catalog};
     klab_request request;
     klab_reply reply;
     memset(&reply, 0, sizeof reply);
     bool is_heard = true;
-    while (is_heard && receive_all(socket, &request, sizeof request)) {
-        klab_worker_serve(&worker, &request, &reply);
+    while (is_heard && receive_request(socket, &request)) {
+        klab_worker_serve(worker, &request, &reply);
         fflush(stdout);
-        is_heard = send_all(socket, &reply, sizeof reply);
+        is_heard = send_all(socket, &reply, reply_bytes(&reply));
     }
-    klab_worker_close(&worker);
+    klab_worker_close(worker);
     return !is_heard;
 }
 
@@ -108,6 +125,8 @@ static int spawn_worker(klab_process *process, int worker_socket) {
     g_autofree char *numbers = g_strdup_printf("%d %d", worker_socket, phase_file);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), FILES_VARIABLE, numbers, true);
     environment = g_environ_setenv(environment, KLAB_TICKET_VARIABLE, process->ticket, true);
+    if (process->second_ticket)
+        environment = g_environ_setenv(environment, KLAB_SECOND_TICKET_VARIABLE, process->second_ticket, true);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
@@ -126,6 +145,8 @@ static void unmap_phase(klab_process *process) {
 
 static klab_status start_worker(klab_process *process) {
     KLAB_TRY(klab_ticket_check(process->ticket));
+    if (process->second_ticket)
+        KLAB_TRY(klab_ticket_check(process->second_ticket));
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return KLAB_FAIL(KLAB_IO_ERROR, "cannot start a worker: %s", strerror(errno));
@@ -183,13 +204,19 @@ static void explain_death(int ending, char *reason, size_t capacity) {
 }
 
 klab_status klab_process_ask(klab_process *process, const klab_request *request, klab_reply *reply) {
+    if (!process->child && klab_is_on_open_point(request)) {
+        klab_reply_not_open(reply);
+        return klab_ok();
+    }
     if (!process->child)
         KLAB_TRY(start_worker(process));
-    const bool in_time = !send_all(process->socket, request, sizeof *request) || await_reply(process);
-    const bool has_replied = in_time && receive_all(process->socket, reply, sizeof *reply);
+    const bool in_time = !send_all(process->socket, request, request_bytes(request)) || await_reply(process);
+    const bool has_replied = in_time && receive_reply(process->socket, reply);
     process->has_timed_out = !in_time;
     process->phase = *process->shared;
     process->phase.name[sizeof process->phase.name - 1] = '\0'; /* A wild write may have reached it. */
+    if (has_replied && reply->is_brief)
+        return klab_ok();
     if (has_replied) {
         /* A fault leaves a CUDA context unusable, and a wrong CPU variant may have written anywhere. */
         if (reply->outcome.grade == KLAB_CRASHED ||
@@ -208,6 +235,7 @@ klab_status klab_process_ask(klab_process *process, const klab_request *request,
         snprintf(what, sizeof what, "time-out after %g s (--timeout sets the limit)", process->timeout);
     if (request->task == KLAB_DESCRIBE_DEVICE)
         return KLAB_FAIL(KLAB_FAULT, "cannot open the device: %s", what);
+    reply->is_brief = false;
     klab_outcome_clear(&reply->outcome);
     reply->outcome.grade = KLAB_CRASHED;
     klab_blame_phase(&process->phase, what, &reply->outcome);

@@ -13,6 +13,7 @@ typedef struct klab_process {
     const char *ticket;                     /* Of the module. */
     double timeout;                         /* Seconds for one step of a phase. */
     const volatile sig_atomic_t *interrupt; /* Stops a wait when it is set. */
+    const char *second_ticket;              /* For a worker that holds two modules. */
     pid_t child;                            /* 0 if there is none. */
     int socket;
     klab_phase *shared;
@@ -28,7 +29,7 @@ void klab_process_close(klab_process *process);
 /* Whether a supervisor started this process. */
 bool klab_process_is_worker(void);
 
-/* In a worker: serves the supervisor until it hangs up, and returns the exit status. */
-int klab_process_serve(const klab_catalog *catalog);
+/* In a worker: serves the supervisor until it hangs up, closes `worker`, and returns the exit status. */
+int klab_process_serve(klab_worker *worker);
 
 #endif

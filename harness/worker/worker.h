@@ -4,13 +4,20 @@
 
 #include "harness/worker/point.h"
 
-/* Start from {.catalog = ...}. It keeps the last problem set up, for that problem's other points. */
-typedef struct klab_worker {
+/* It keeps its last problem set up, for that problem's other points. */
+typedef struct klab_worker_module {
     const klab_catalog *catalog;
-    klab_platform platforms[2];
-    char *problem_key; /* NULL while there is no problem in hand. */
+    const klab_cuda_runtime *runtime; /* Needed only where there are two modules. */
+    char *problem_key;                /* NULL while there is no problem in hand. */
     klab_status problem_status;
     klab_built_problem problem;
+} klab_worker_module;
+
+/* Start from {.modules[0].catalog = ...}. */
+typedef struct klab_worker {
+    klab_worker_module modules[KLAB_PAIR];
+    klab_platform platforms[2];
+    klab_open_point *points[KLAB_PAIR]; /* By place. */
 } klab_worker;
 
 void klab_worker_serve(klab_worker *worker, const klab_request *request, klab_reply *reply);

@@ -256,11 +256,11 @@ static void a_program_gets_its_setting_and_the_interrupt(void **state) {
     KLAB_LOCAL_TEXT(output);
     int ending = -1;
     const char *const echo[] = {"sh", "-c", "echo $HOME >&2; cat", NULL};
-    assert_ok(klab_program_await((klab_program){echo, "HOME=a=b", NULL}, output, &ending));
+    assert_ok(klab_program_await((klab_program){.arguments = echo, .setting = "HOME=a=b"}, output, &ending));
     assert_string_equal(output->str, "a=b\n");
     const sig_atomic_t interrupt = SIGTERM;
-    assert_ok(
-        klab_program_await((klab_program){(const char *[]){"sleep", "100", NULL}, NULL, &interrupt}, output, &ending));
+    assert_ok(klab_program_await(
+        (klab_program){.arguments = (const char *[]){"sleep", "100", NULL}, .interrupt = &interrupt}, output, &ending));
     assert_true(WIFSIGNALED(ending) && WTERMSIG(ending) == SIGTERM);
 }
 

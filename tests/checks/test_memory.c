@@ -31,7 +31,7 @@ static klab_status copy_most(const klab_call *call) {
 /* As a variant would find it that needs all the memory which the problem's own buffers leave. */
 static klab_status open_if_alone(klab_call *call) {
     (void)call;
-    return worker.problem.whole.fixture.input_count == 1 ? klab_ok() : KLAB_FAIL(KLAB_NO_MEMORY, "no room");
+    return worker.modules[0].problem.whole.fixture.input_count == 1 ? klab_ok() : KLAB_FAIL(KLAB_NO_MEMORY, "no room");
 }
 
 static klab_status open_never(klab_call *call) {
@@ -62,7 +62,7 @@ static int open_worker(void **state) {
                             .reference = reference,
                             .variants = KLAB_VARIANTS(variants, variants + 1, variants + 2, variants + 3)};
     assert_ok(klab_catalog_add(&catalog, KLAB_CASES(&spec), false));
-    worker = (klab_worker){.catalog = &catalog};
+    worker = (klab_worker){.modules[0].catalog = &catalog};
     assert_ok(klab_platform_open(platform(), test_backend(), 0));
     return enter_scratch(state);
 }
@@ -91,7 +91,8 @@ static void a_problem_that_nearly_fills_the_device_gets_every_check(void **state
     (void)state;
     platform()->device.memory_bytes = 20000;
     assert_true(measure(SOUND, KLAB_PASSED, 0)->inputs >= 2);
-    assert_int_equal(worker.problem.whole.fixture.inputs->expected[1].is_mapped, test_backend() == KLAB_CUDA);
+    assert_int_equal(worker.modules[0].problem.whole.fixture.inputs->expected[1].is_mapped,
+                     test_backend() == KLAB_CUDA);
     measure(WRONG, KLAB_WRONG, 0);
 }
 
@@ -102,7 +103,7 @@ static void a_variant_gets_the_memory_that_the_checks_held(void **state) {
     measure(SOUND, KLAB_PASSED, 0);
     assert_contains(measure(HOPELESS, KLAB_SKIPPED, 0)->reason, "never enough");
     measure(SOUND, KLAB_PASSED, 0);
-    assert_false(worker.problem.whole.fixture.inputs->expected[1].is_mapped);
+    assert_false(worker.modules[0].problem.whole.fixture.inputs->expected[1].is_mapped);
 }
 
 static void a_device_without_guard_pages_says_so(void **state) {

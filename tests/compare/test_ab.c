@@ -1,4 +1,5 @@
-/* klab ab. Most builds here are scripts that report made-up times, so that no verdict depends on the machine. */
+/* The rounds of klab ab. Most builds here are scripts that report made-up times, so that no verdict depends on the
+ * machine. They pass for another version of klab. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -30,10 +31,10 @@ static long rounds_of(const char *name) {
     return strtol(judged(name, "new_rounds"), NULL, 10);
 }
 
-static void only_doubtful_points_get_more_rounds(void **state) {
+static void only_open_points_get_more_rounds(void **state) {
     (void)state;
     write_build("old", "printf '%s\\n' 'steady 100000' 'slowed 200000' 'jumpy 400000' 'gone 1000'");
-    write_build("young", "printf '%s\\n' 'steady 100000' 'slowed 210000' \"jumpy $((392000 + turn % 2 * 16000))\" "
+    write_build("young", "printf '%s\\n' 'steady 100000' 'slowed 208000' \"jumpy $((392000 + turn % 2 * 16000))\" "
                          "'fresh 1000'");
     const finished done = ab(1, "./old", "./young", "--budget", "500");
     assert_contains(done.err, "round 4: ");
@@ -44,7 +45,7 @@ static void only_doubtful_points_get_more_rounds(void **state) {
     assert_verdict("gone", "missing");
     assert_verdict("fresh", "added");
     assert_int_equal(rounds_of("steady"), 3);
-    assert_in_range(rounds_of("slowed"), 5, 40);
+    assert_in_range(rounds_of("slowed"), 4, 40);
     assert_in_range(rounds_of("jumpy"), 4, 40);
     assert_contains(read_file("log", NULL), "old 0\nyoung 0\n");
     assert_contains(read_file("log", NULL), "young 0\nold 0\n");
@@ -67,6 +68,19 @@ static void a_point_that_the_new_build_lacks_is_undecided(void **state) {
     assert_contains(ab(3, "./old", "./young").out, "Undecided: 1 gating point is missing or renamed (gone/cuda/auto)");
     write_text("klab-gate.conf", "accept missing case=gone because it is retired");
     ab(0, "./old", "./young", "--overwrite");
+}
+
+static void a_gate_for_the_gpu_does_not_pass_on_the_cpu(void **state) {
+    (void)state;
+    const char *planted = in_build("tests/planted");
+    write_text("klab-gate.conf", "gate backend=cuda\nthreshold 900%");
+#define WITHOUT_GPU(status, ...)                                                                                       \
+    expect_exit(status, "env", "CUDA_VISIBLE_DEVICES=", in_build("klab"), "ab", planted, planted, "^sound$",           \
+                "--cache=hot", "--max-time=0.01", "--overwrite", "--out", __VA_ARGS__)
+    const finished done = WITHOUT_GPU(3, "out");
+    assert_contains(done.err, "No GPU (");
+    assert_contains(done.out, "Undecided: the gate file is meant for a GPU, and nothing ran on one");
+    WITHOUT_GPU(0, "out", "--backend=cpu");
 }
 
 static void both_builds_get_just_what_was_given(void **state) {
@@ -108,7 +122,7 @@ static void a_build_that_fails_is_named(void **state) {
     assert_contains(ab(2, "./old", "./old", "--budget", "soon").err, "--budget takes");
     assert_int_not_equal(access("out", F_OK), 0);
     assert_contains(ab(1, "./old", "./dies").err, "the new build, ./dies, died");
-    compare(0, "out/base", "out/new");
+    assert_contains(compare(3, "out/base", "out/new").out, "over 1 round.");
 }
 
 static void an_interrupt_keeps_the_whole_pairs(void **state) {
@@ -116,7 +130,7 @@ static void an_interrupt_keeps_the_whole_pairs(void **state) {
     write_build("old", "echo a 100000");
     write_build("stops", "[ $turn = 3 ] && kill -TERM $PPID && exec sleep 500; echo a 100000");
     assert_contains(ab(128 + SIGTERM, "./old", "./stops").err, "the finished rounds are kept");
-    assert_contains(compare(0, "out/base", "out/new").out, "over 2 paired rounds");
+    assert_contains(compare(0, "out/base", "out/new").out, "one after the other, over 2 rounds");
 }
 
 static void real_builds_take_the_selection_and_the_filter(void **state) {
@@ -134,8 +148,8 @@ static void real_builds_take_the_selection_and_the_filter(void **state) {
 static void the_study_slows_a_kernel_without_changing_its_answer(void **state) {
     (void)state;
     const char *backend = klab_backend_name(test_backend());
-    expect_exit(0, in_build("tests/compare/study-slowed"), "check", "--backend", backend);
-    expect_exit(0, in_build("tests/compare/study-neighbour"), backend, "0.01");
+    expect_exit(0, in_build("klab"), "check", in_build("tests/study/slowed.so"), "victim", "--backend", backend);
+    expect_exit(0, in_build("tests/study/neighbour"), backend, "0.01");
 }
 
 /* Status 1 would mean that it did the work, and then found nobody to answer. */
@@ -159,8 +173,9 @@ static void a_worker_whose_round_was_killed_does_no_work(void **state) {
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest scripted[] = {
-        scratch_test(only_doubtful_points_get_more_rounds),
+        scratch_test(only_open_points_get_more_rounds),
         scratch_test(a_point_that_the_new_build_lacks_is_undecided),
+        scratch_test(a_gate_for_the_gpu_does_not_pass_on_the_cpu),
         scratch_test(both_builds_get_just_what_was_given),
         scratch_test(a_spent_budget_leaves_the_doubt),
         scratch_test(many_points_go_in_batches),

@@ -5,136 +5,100 @@
 #include <klab/klab.h>
 
 #include "harness/compare/change.h"
+#include "harness/compare/student.h"
 #include "tests/support/support.h"
 
-static const double THRESHOLD = 0.03;
+enum { FIRST_ROUNDS = 3, MOST_ROUNDS = 40, PAIRS = 20 };
 
-enum { MOST_POINTS = 300, MOST_ROUNDS = 40, VICTIM = 40 };
+/* A point, and what the new side does to it. Times are in nanoseconds. */
+typedef struct model {
+    double ns;
+    double slowdown;    /* A fraction. */
+    double going_first; /* What that costs a side. */
+    double noise;       /* The standard deviation of a sample. */
+    double process;     /* And of a side's place in one process. */
+    double mode;        /* What each side pays in half of the processes. */
+    double preempted;   /* The share of the samples that wait 2 ms for a neighbour. */
+    double slow_calls;  /* The share of the new side's calls that take 21 times as long. */
+    double drift;       /* Of both sides, as a fraction for each pair. */
+    bool is_unpaired;   /* The sides run one after the other. */
+    double threshold;   /* 0 for the default. */
+    size_t rounds;      /* The most; 0 for 12. */
+} model;
 
-typedef struct machine {
-    const char *name;
-    size_t points, first_rounds, most_rounds;
-    double quietest, noisiest; /* The points' standard deviations, which are spread evenly in their logarithm. */
-    double common;             /* The share of that variance which all points of a process have in common. */
-    bool has_heavy_tails;
-    double bursts; /* The chance that a stretch of a process runs at half speed. */
-    double drift;  /* Per process. */
-    double modes;  /* The gap between the two modes of a process, for the ten shortest points. */
-} machine;
+/* As on an H200. */
+static const model SHORT = {.ns = 4000, .going_first = 120, .noise = 120, .process = 15};
+static const model LONG = {.ns = 20000, .going_first = 100, .noise = 180, .process = 20};
 
-/* Like an H100: most points within 1%, and some that move by 4% with the process. */
-static const machine GPU = {"GPU", 60, 3, 20, 0.001, 0.04, .common = 0.5};
-static const machine STEADY = {"steady", 300, 3, 20, 0.002, 0.01, .common = 0};
-static const machine HEAVY = {"heavy tails", 200, 3, 20, 0.002, 0.015, .has_heavy_tails = true};
-static const machine BURSTY = {"bursts", 60, 3, 20, 0.002, 0.01, .bursts = 0.4};
-static const machine DRIFTING = {"drift", 60, 3, 20, 0.002, 0.01, .drift = 0.005};
-static const machine TWO_MODES = {"two modes", 60, 3, 20, 0.002, 0.01, .modes = 0.1};
+static uint64_t draws;
 
-typedef struct simulation {
-    machine machine;
-    uint64_t seed, draws, processes;
-    double effects[MOST_POINTS];
-    klab_round rounds[MOST_POINTS][KLAB_SIDES][MOST_ROUNDS];
-    klab_evidence evidence[MOST_POINTS];
-    klab_change changes[MOST_POINTS];
-} simulation;
-
-static double uniform(simulation *s) {
-    return ((double)(klab_random(s->seed, s->draws++) >> 11) + 0.5) * 0x1p-53;
+static double uniform(void) {
+    return ((double)(klab_random(96, draws++) >> 11) + 0.5) * 0x1p-53;
 }
 
-static double normal(simulation *s) {
-    const double radius = sqrt(-2 * log(uniform(s)));
-    return radius * cos(2 * M_PI * uniform(s));
+static double normal(void) {
+    const double radius = sqrt(-2 * log(uniform()));
+    return radius * cos(2 * M_PI * uniform());
 }
 
-/* Student's t with four degrees of freedom, if the tails are heavy. */
-static double deviate(simulation *s) {
-    const double value = normal(s);
-    const double first = uniform(s);
-    return s->machine.has_heavy_tails ? value / sqrt(-log(first * uniform(s)) / 2) : value;
+static klab_round simulate_round(const model *m, int side, size_t number, double *samples) {
+    const double own = m->ns * (side == KLAB_NEW ? 1 + m->slowdown : 1) + m->process * normal() +
+                       (number % 2 == (size_t)side ? m->going_first : 0) + (uniform() < 0.5 ? m->mode : 0);
+    for (size_t i = 0; i < PAIRS; i++) {
+        samples[i] = (own + m->noise * normal()) * (1 + m->drift * (double)i);
+        samples[i] *= side == KLAB_NEW && uniform() < m->slow_calls ? 21 : 1;
+        samples[i] += uniform() < m->preempted ? 2e6 : 0;
+    }
+    return (klab_round){.number = number,
+                        .time = log(own),
+                        .spread = 1.35 * m->noise / own,
+                        .paired = samples,
+                        .pairs = m->is_unpaired ? 0 : PAIRS,
+                        .mean = klab_log_mean_of(samples, PAIRS)};
 }
 
-/* Noise is dealt out with no regard to duration, so that quiet points have noisy neighbours. */
-static double noise_of(const machine *m, size_t point) {
-    return m->quietest * pow(m->noisiest / m->quietest, (double)(point * 37 % 100) / 99);
-}
-
-static void run_process(simulation *s, int side, const bool *chosen) {
-    const machine *m = &s->machine;
-    const double shared = sqrt(m->common) * normal(s);
-    const double drift = m->drift * (double)s->processes++;
-    bool in_burst = uniform(s) < m->bursts;
-    const bool mode = m->modes > 0 && uniform(s) < 0.5;
-    for (size_t i = 0; i < m->points; i++) {
-        if (!chosen[i])
+/* As `klab ab` does: the first rounds, and then more while the point is open. */
+static klab_change compare_point(const model *m, size_t family) {
+    static double samples[KLAB_SIDES][MOST_ROUNDS][PAIRS];
+    klab_round rounds[KLAB_SIDES][MOST_ROUNDS];
+    klab_evidence evidence = {{rounds[KLAB_BASE], rounds[KLAB_NEW]}, {0, 0}, true, true, family};
+    const size_t most = m->rounds ? m->rounds : 12;
+    for (size_t round = 0;; round++) {
+        for (int side = 0; side < KLAB_SIDES; side++)
+            rounds[side][evidence.counts[side]++] = simulate_round(m, side, round, samples[side][round]);
+        if (round + 1 < klab_min(FIRST_ROUNDS, most))
             continue;
-        in_burst = uniform(s) < 0.1 ? uniform(s) < m->bursts : in_burst;
-        const double noise = noise_of(m, i) * (shared + sqrt(1 - m->common) * deviate(s));
-        const double delay = (in_burst ? M_LN2 : 0) + (i < 10 && mode == i % 2 ? m->modes : 0);
-        const double time = log(4000) + 0.08 * (double)(i % 100) + drift + noise + delay;
-        s->rounds[i][side][s->evidence[i].counts[side]++] =
-            (klab_round){.time = time + (side == KLAB_NEW ? log1p(s->effects[i]) : 0), .spread = 0.01, .samples = 50};
+        const klab_change change = klab_change_of(&evidence, m->threshold);
+        if (round + 1 == most || !klab_is_open(&change, 0))
+            return change;
     }
 }
 
-/* As `klab ab` does: first rounds for all, then more for those that want them. */
-static void run_rounds(simulation *s) {
-    const machine *m = &s->machine;
-    bool chosen[MOST_POINTS];
-    for (size_t i = 0; i < m->points; i++)
-        s->evidence[i] = (klab_evidence){.rounds = {s->rounds[i][KLAB_BASE], s->rounds[i][KLAB_NEW]},
-                                         .is_gpu = true,
-                                         .is_paired = true,
-                                         .family = m->points};
-    int first = 0;
-    for (size_t round = 0; round < m->most_rounds; round++) {
-        size_t count = 0;
-        for (size_t i = 0; i < m->points; i++)
-            count += chosen[i] = round < m->first_rounds ||
-                                 klab_wants_round(s->changes[i], THRESHOLD, 0, s->evidence[i].counts[KLAB_NEW]);
-        if (count == 0)
-            return;
-        first = round % 2 ? 1 - first : uniform(s) < 0.5;
-        run_process(s, first, chosen);
-        run_process(s, 1 - first, chosen);
-        if (round + 1 >= m->first_rounds)
-            klab_estimate_changes(s->evidence, m->points, s->changes);
-    }
-}
+typedef struct tally {
+    size_t fail, undecided, pass;
+} tally;
 
-/* Counts of comparisons, but for the last. */
-typedef struct rates {
-    size_t false_alarms, caught, missed, undecided;
-    double undecided_points;
-} rates;
-
-/* Points `first` to `end` are slowed by `effect`. */
-static rates simulate(machine m, size_t comparisons, size_t first, size_t end, double effect) {
-    static simulation s;
-    rates r = {0};
-    for (uint64_t seed = 1; seed <= comparisons; seed++) {
-        s = (simulation){.machine = m, .seed = seed};
-        for (size_t i = first; i < end; i++)
-            s.effects[i] = effect;
-        run_rounds(&s);
-        size_t alarms = 0, caught = 0, open = 0;
-        for (size_t i = 0; i < m.points; i++) {
-            const bool is_slower = klab_trend_of(s.changes[i], THRESHOLD) == KLAB_SLOWER;
-            *(s.effects[i] > 0 ? &caught : &alarms) += is_slower;
-            open += !is_slower && klab_leaves_room(s.changes[i], THRESHOLD, 0);
+/* Of comparisons that each have `points` such points, among 50 that gate. */
+static tally simulate(const char *name, model m, size_t comparisons, size_t points) {
+    tally t = {0};
+    draws = 0;
+    for (size_t i = 0; i < comparisons; i++) {
+        bool fails = false;
+        bool is_undecided = false;
+        for (size_t point = 0; point < points; point++) {
+            const klab_change change = compare_point(&m, 50);
+            fails |= klab_trend_of(&change) == KLAB_SLOWER;
+            is_undecided |= klab_leaves_room(&change, 0);
         }
-        r.false_alarms += alarms > 0;
-        r.caught += caught > 0;
-        r.missed += end > first && alarms + caught + open == 0;
-        r.undecided += alarms + caught == 0 && open > 0;
-        r.undecided_points += (double)open / (double)(m.points * comparisons);
+        ++*(fails ? &t.fail : is_undecided ? &t.undecided : &t.pass);
     }
-    printf("%s, %zu of %zu points slowed %g%%, %zu rounds at most: of %zu, %zu false alarms, %zu caught, %zu missed, "
-           "%zu undecided (%.1f%% of points)\n",
-           m.name, end - first, m.points, 100 * effect, m.most_rounds, comparisons, r.false_alarms, r.caught, r.missed,
-           r.undecided, 100 * r.undecided_points);
-    return r;
+    printf("%s: of %zu, %zu fail, %zu are undecided and %zu pass\n", name, comparisons, t.fail, t.undecided, t.pass);
+    return t;
+}
+
+static model slowed(model m, double slowdown) {
+    m.slowdown = slowdown;
+    return m;
 }
 
 static void student_quantiles_match_the_tables(void **state) {
@@ -146,110 +110,111 @@ static void student_quantiles_match_the_tables(void **state) {
     assert_near(klab_student_quantile(120, 0.025), 1.980, 1e-3);
 }
 
-static void the_same_code_is_rarely_called_slower(void **state) {
+static void the_same_code_passes(void **state) {
     (void)state;
-    const rates steady = simulate(STEADY, 100, 0, 0, 0);
-    assert_int_equal(steady.false_alarms + steady.undecided, 0);
-    const machine *const others[] = {&GPU, &HEAVY, &BURSTY, &DRIFTING};
-    for (size_t i = 0; i < KLAB_LENGTH(others); i++) {
-        const rates r = simulate(*others[i], 200, 0, 0, 0);
-        assert_in_range(r.false_alarms, 0, 2);
-        assert_true(r.undecided_points < (others[i] == &BURSTY ? 0.5 : 0.02));
+    model drifting = LONG;
+    drifting.drift = 0.01;
+    assert_in_range(simulate("4 us", SHORT, 100, 50).pass, 99, 100);
+    assert_in_range(simulate("20 us", LONG, 100, 50).pass, 99, 100);
+    assert_in_range(simulate("a drifting clock", drifting, 20, 50).pass, 19, 20);
+}
+
+/* With so small a threshold, only the interval stands between chance and an alarm, for all of 40 rounds. */
+static void repeated_verdicts_on_many_points_rarely_raise_an_alarm(void **state) {
+    (void)state;
+    const model m = {.ns = 1e8, .noise = 1e6, .process = 1e6, .threshold = 1e-6, .rounds = MOST_ROUNDS};
+    assert_in_range(simulate("no threshold", m, 40, 50).fail, 0, 1);
+}
+
+static void small_slowdowns_are_caught(void **state) {
+    (void)state;
+    assert_in_range(simulate("4 us, 5% slower", slowed(SHORT, 0.05), 200, 1).fail, 195, 200);
+    assert_in_range(simulate("20 us, 1.5% slower", slowed(LONG, 0.015), 200, 1).fail, 195, 200);
+}
+
+static void a_slowdown_of_the_threshold_rarely_passes(void **state) {
+    (void)state;
+    model m = slowed(LONG, 0.01);
+    m.rounds = MOST_ROUNDS;
+    m.going_first = 0;
+    assert_in_range(simulate("20 us, 1% slower", m, 1000, 1).pass, 0, 50);
+    m.noise *= 20;
+    assert_in_range(simulate("the same, in twenty times the noise", m, 1000, 1).pass, 0, 50);
+}
+
+static void a_change_below_the_threshold_or_the_floor_is_no_regression(void **state) {
+    (void)state;
+    assert_int_equal(simulate("20 us, 0.5% slower", slowed(LONG, 0.005), 200, 1).fail, 0);
+    assert_int_equal(simulate("4 us, 2% slower", slowed(SHORT, 0.02), 200, 1).fail, 0);
+}
+
+static void a_rise_of_the_mean_fails(void **state) {
+    (void)state;
+    model m = LONG;
+    m.slow_calls = 0.2;
+    m.rounds = MOST_ROUNDS;
+    assert_int_equal(simulate("every fifth call is slow", m, 100, 1).fail, 100);
+    m.slow_calls = 0.1;
+    assert_in_range(simulate("every tenth call is slow", m, 100, 1).fail, 90, 100);
+}
+
+static void a_neighbour_neither_raises_an_alarm_nor_hides_one(void **state) {
+    (void)state;
+    model m = LONG;
+    m.preempted = 0.05;
+    const tally unchanged = simulate("beside a neighbour", m, 40, 50);
+    assert_int_equal(unchanged.fail, 0);
+    assert_in_range(unchanged.undecided, 0, 2);
+    assert_in_range(simulate("beside it, 3% slower", slowed(m, 0.03), 200, 1).fail, 180, 200);
+}
+
+/* All of a side's rounds can fall alike, and then they agree closely on a change that is not there. */
+static void modes_of_the_process_are_no_regression(void **state) {
+    (void)state;
+    model m = {.ns = 10000, .noise = 10, .mode = 500};
+    for (m.rounds = 2; m.rounds <= 12; m.rounds += 2) {
+        m.is_unpaired = m.rounds % 4 == 0;
+        assert_in_range(simulate("two modes", m, 200, 5).fail, 0, 4);
     }
 }
 
 static void a_short_budget_costs_decisions_and_not_trust(void **state) {
     (void)state;
-    for (size_t rounds = 2; rounds <= 5; rounds++) {
-        machine machines[] = {GPU, BURSTY};
-        for (machine *m = machines; m < machines + KLAB_LENGTH(machines); m++) {
-            m->first_rounds = 2;
-            m->most_rounds = rounds;
-            assert_in_range(simulate(*m, 200, 0, 0, 0).false_alarms, 0, 4);
-        }
+    model m = {.ns = 1e5, .noise = 5000, .process = 2000};
+    for (m.rounds = 2; m.rounds <= 5; m.rounds++) {
+        assert_int_equal(simulate("cut short", m, 20, 50).fail, 0);
+        assert_in_range(simulate("cut short, 1% slower", slowed(m, 0.01), 200, 1).pass, 0, 10);
     }
 }
 
-/* As on an H100, where a tenth of the time of some short calls depends on the process. */
-static void modes_of_the_process_are_no_regression(void **state) {
-    (void)state;
-    machine m = TWO_MODES;
-    assert_in_range(simulate(m, 400, 0, 0, 0).false_alarms, 0, 2);
-    for (m.most_rounds = 3; m.most_rounds <= 9; m.most_rounds += 2)
-        assert_in_range(simulate(m, 400, 0, 0, 0).false_alarms, 0, 1);
-}
-
-static void five_percent_is_caught(void **state) {
-    (void)state;
-    const machine *const machines[] = {&STEADY, &GPU, &HEAVY, &DRIFTING};
-    for (size_t i = 0; i < KLAB_LENGTH(machines); i++) {
-        const rates r = simulate(*machines[i], 100, VICTIM + 1, VICTIM + 2, 0.05);
-        assert_in_range(r.caught, 98, 100);
-        assert_in_range(r.missed, 0, 1);
-    }
-    assert_in_range(simulate(STEADY, 100, 3, 4, 0.05).caught, 98, 100); /* A call of 5 us. */
-}
-
-static void twice_the_threshold_never_passes_however_noisy(void **state) {
-    (void)state;
-    assert_true(noise_of(&GPU, VICTIM) > 0.015);
-    assert_in_range(simulate(GPU, 200, VICTIM, VICTIM + 1, 0.06).missed, 0, 5);
-    assert_in_range(simulate(BURSTY, 100, VICTIM, VICTIM + 1, 0.06).missed, 0, 2);
-}
-
-static void slowing_everything_is_still_a_regression(void **state) {
-    (void)state;
-    assert_int_equal(simulate(STEADY, 20, 0, STEADY.points, 0.05).caught, 20);
-    assert_int_equal(simulate(GPU, 20, 0, GPU.points, 0.05).caught, 20);
-}
-
-static void a_change_below_the_threshold_is_no_regression(void **state) {
-    (void)state;
-    assert_in_range(simulate(STEADY, 100, VICTIM, VICTIM + 1, 0.015).caught, 0, 2);
-}
-
-static void quiet_points_do_not_vouch_for_a_noisy_one(void **state) {
-    (void)state;
-    const klab_round quiet[] = {{.time = 11}, {.time = 11.001}, {.time = 10.999}};
-    const klab_round noisy[][3] = {{{.time = 10.94}, {.time = 11}, {.time = 11.06}},
-                                   {{.time = 11.01}, {.time = 11.07}, {.time = 11.13}}};
-    klab_evidence points[30];
-    klab_change changes[30];
-    for (size_t i = 0; i < 30; i++)
-        points[i] = (klab_evidence){{i ? quiet : noisy[0], i ? quiet : noisy[1]}, {3, 3}, true, .family = 30};
-    klab_estimate_changes(points, 30, changes);
-    for (size_t i = 0; i < 30; i++)
-        assert_int_equal(klab_trend_of(changes[i], THRESHOLD), i ? KLAB_SAME : KLAB_UNSURE);
-}
-
-/* The same kernel on an H100, at 1965 MHz and then at 1815. */
+/* The same kernel on an H100, at 1965 MHz and then at 1815, in one run a side. */
 static void a_deeper_power_cap_is_no_regression(void **state) {
     (void)state;
     const klab_round base = {
         .time = log(2974176), .spread = 0.004, .samples = 10, .over_fastest = 0.002, .is_throttled = true};
     klab_round capped = {
         .time = log(3459184), .spread = 0.09, .samples = 30, .over_fastest = 0.154, .is_throttled = true};
-    const klab_evidence point = {{&base, &capped}, {1, 1}, true, .family = 100};
-    klab_change change;
-    klab_estimate_changes(&point, 1, &change);
-    assert_int_equal(klab_trend_of(change, THRESHOLD), KLAB_UNSURE);
+    const klab_evidence point = {{&base, &capped}, {1, 1}, true, .family = 10};
+    klab_change change = klab_change_of(&point, 0);
+    assert_int_equal(klab_trend_of(&change), KLAB_UNSURE);
     capped.over_fastest = 0.02;
-    klab_estimate_changes(&point, 1, &change);
-    assert_int_equal(klab_trend_of(change, THRESHOLD), KLAB_SLOWER);
+    change = klab_change_of(&point, 0);
+    assert_int_equal(klab_trend_of(&change), KLAB_SLOWER);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(student_quantiles_match_the_tables),
-        cmocka_unit_test(the_same_code_is_rarely_called_slower),
-        cmocka_unit_test(a_short_budget_costs_decisions_and_not_trust),
+        cmocka_unit_test(the_same_code_passes),
+        cmocka_unit_test(repeated_verdicts_on_many_points_rarely_raise_an_alarm),
+        cmocka_unit_test(small_slowdowns_are_caught),
+        cmocka_unit_test(a_slowdown_of_the_threshold_rarely_passes),
+        cmocka_unit_test(a_change_below_the_threshold_or_the_floor_is_no_regression),
+        cmocka_unit_test(a_rise_of_the_mean_fails),
+        cmocka_unit_test(a_neighbour_neither_raises_an_alarm_nor_hides_one),
         cmocka_unit_test(modes_of_the_process_are_no_regression),
+        cmocka_unit_test(a_short_budget_costs_decisions_and_not_trust),
         cmocka_unit_test(a_deeper_power_cap_is_no_regression),
-        cmocka_unit_test(five_percent_is_caught),
-        cmocka_unit_test(twice_the_threshold_never_passes_however_noisy),
-        cmocka_unit_test(slowing_everything_is_still_a_regression),
-        cmocka_unit_test(a_change_below_the_threshold_is_no_regression),
-        cmocka_unit_test(quiet_points_do_not_vouch_for_a_noisy_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

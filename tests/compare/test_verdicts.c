@@ -8,14 +8,15 @@
 static void one_run_a_side_gives_the_plain_answers(void **state) {
     (void)state;
     write_results("base.csv", timed("a", "auto", 5000), timed("b", "auto", 1e5), timed("c", "auto", 1e5));
-    assert_contains(compare(0, "base.csv", "base.csv").out, "drift between runs could not be measured");
+    assert_contains(compare(0, "base.csv", "base.csv").out, "One run a side cannot tell a small change");
     write_results("new.csv", timed("c", "auto", 8e4), timed("a", "auto", 5500), timed("b", "auto", 1.01e5));
     assert_contains(compare_both(1).out, " run '^a$' -a n=8 --backend cuda --variant auto\n");
     assert_verdict("a", "slower");
     assert_verdict("b", "same");
     assert_verdict("c", "faster");
     assert_string_equal(judged("a", "change_pct"), "10");
-    compare(0, "base.csv", "new.csv", "--threshold", "15");
+    compare(0, "base.csv", "new.csv", "--threshold", "16");
+    assert_contains(compare(3, "base.csv", "base.csv", "--threshold", "1").out, "a slowdown cannot be ruled out");
     assert_contains(compare(2, "base.csv", "new.csv", "--threshold", "-1").err, "not a percentage");
 }
 
@@ -110,6 +111,24 @@ static void several_runs_measure_the_drift(void **state) {
     compare(3, "runs/1", "runs/1");
 }
 
+/* The pairs agree, and only the second repetition shows that the new side is slower when it runs alone. */
+static void a_long_turn_can_fail_a_point(void **state) {
+    (void)state;
+    for (int i = 0; i < 16; i++) {
+        const char *side = i % 2 ? "new" : "base";
+        const char *folder = test_format("%s/pair-%04d", side, i / 2 + 1);
+        assert_ok(klab_make_folder(folder));
+        write_text(test_format("%s/ab.json", side), "{\"format\": 1, \"id\": \"1\"}");
+        write_text(test_format("%s/results.csv", folder),
+                   "case,variant,backend,params,block,knobs,cache,status,median_ns,flags\n"
+                   "a,auto,cuda,,,,cold,ok,1000000,throttled paired\n");
+        write_text(test_format("%s/samples.csv", folder),
+                   test_format("point,repetition,samples_ns\na/cuda/auto,0,1000000 1000100\na/cuda/auto,1,%d\n",
+                               (i % 2 ? 1030000 : 1000000) + 100 * (i % 3)));
+    }
+    assert_contains(compare(1, "base", "new").out, "+3.00%");
+}
+
 static void rows_of_the_torch_script_have_no_command(void **state) {
     (void)state;
     write_results("base.csv", timed("a", "auto", 1e5), timed("a", "peer-torch", 1e5), timed("a", "peer-x", 1e5));
@@ -134,7 +153,7 @@ static void the_gate_file_decides(void **state) {
         {"", 1, "2 gating points are slower"},
         {"gate variant=auto # only\r\n", 1, "1 gating point is slower"},
         {"gate variant=nothing", 1, "names none of these points"},
-        {"ignore variant=til*\nthreshold 12% case=x,a n=2^3", 0, "Gate file: klab-gate.conf"},
+        {"ignore variant=til*\nthreshold 14% case=x,a n=2^3", 0, "Gate file: klab-gate.conf"},
         {"gate case=a\naccept 12% case=a because it checks #1 now", 0, "up to 12% accepted: it checks #1 now"},
         {"gate case=a\naccept 8 case=a because so\nignore cace=a", 1, "Line 3 of the gate file matches none"},
         {"\n\ngaet case=a", 2, "line 3: there is no rule 'gaet'"},
@@ -243,6 +262,7 @@ int main(void) {
         scratch_test(failures_gate_whatever_the_file_says),
         scratch_test(what_changed_is_listed),
         scratch_test(several_runs_measure_the_drift),
+        scratch_test(a_long_turn_can_fail_a_point),
         scratch_test(rows_of_the_torch_script_have_no_command),
         scratch_test(the_gate_file_decides),
         scratch_test(users_text_stays_text),

@@ -23,7 +23,7 @@ static klab_conditions always_throttled(const klab_platform *platform) {
 
 static const klab_outcome *measure_throttled(klab_budget budget) {
     KLAB_SCOPED(klab_catalog_free) klab_catalog catalog = {0};
-    KLAB_SCOPED(klab_worker_close) klab_worker worker = {.catalog = &catalog};
+    KLAB_SCOPED(klab_worker_close) klab_worker worker = {.modules[0].catalog = &catalog};
     klab_platform *platform = &worker.platforms[1];
     assert_ok(klab_catalog_add(&catalog, KLAB_CASES(&CASE), false));
     assert_ok(klab_platform_open(platform, KLAB_CPU, 0));

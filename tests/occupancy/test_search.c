@@ -37,6 +37,20 @@ static klab_status simulate(void *context, size_t candidate, klab_stage stage, k
     return klab_ok();
 }
 
+/* The times are in seconds, far above the floor of a paired change. */
+static klab_status simulate_pairs(void *context, const size_t *candidates, klab_pairs *pairs) {
+    enum { PAIRS = 8 };
+    pairs->count = pairs->totals[0] = pairs->totals[1] = PAIRS;
+    for (size_t i = 0; i < (size_t)KLAB_PAIR * PAIRS; i++) {
+        const size_t place = (i + i / KLAB_PAIR) % KLAB_PAIR;
+        klab_measurement measurement;
+        KLAB_TRY(simulate(context, candidates[place], KLAB_CONFIRMATION, &measurement));
+        pairs->ns[place][i / KLAB_PAIR] = 1e9 * measurement.time;
+        pairs->states[place] = isnan(measurement.time) ? KLAB_POINT_ENDED : KLAB_POINT_PASSING;
+    }
+    return klab_ok();
+}
+
 /* The fastest takes 1, at knobs 11 and 4. With no slope, all do. */
 static void make_bowl(world *w, uint64_t seed, double noise, double slope, double default_time) {
     *w = (world){.seed = seed, .noise = noise, .times = {default_time}};
@@ -53,7 +67,8 @@ enum { FASTEST = 1 + 4 * SIDE + 11 };
 
 static klab_finding search(world *w, double budget) {
     klab_finding finding;
-    assert_ok(klab_search_run(&(klab_search){w->candidates, COUNT, budget, simulate, w, NULL}, &finding));
+    assert_ok(klab_search_run(&(klab_search){w->candidates, COUNT, budget, simulate, simulate_pairs, true, w, NULL},
+                              &finding));
     return finding;
 }
 

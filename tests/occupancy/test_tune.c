@@ -100,6 +100,15 @@ static klab_status simulate(void *context, size_t candidate, klab_stage stage, k
     *measurement = (klab_measurement){.time = config->point.block.x == 8 ? 100 : 110, .spent = 1};
     for (size_t i = 0; i < MANY_KNOBS; i++)
         measurement->time += fabs((double)(config->knobs[i] - best_value(i)));
+    measurement->time *= 1000;
+    return klab_ok();
+}
+
+/* As if the two never fitted in memory together, so that each is measured alone. */
+static klab_status cannot_pair(void *context, const size_t *candidates, klab_pairs *pairs) {
+    (void)context, (void)candidates;
+    pairs->states[0] = pairs->states[1] = KLAB_POINT_LACKED_MEMORY;
+    pairs->count = 0;
     return klab_ok();
 }
 
@@ -138,7 +147,8 @@ static void the_best_of_forty_knobs_is_found_in_few_steps(void **state) {
     assert_ok(klab_catalog_add(&catalog, KLAB_CASES(&wide), false));
     assert_ok(klab_schedule_build(&schedule, &catalog, &all, false, false));
     assert_ok(klab_space_build(&space, schedule.points, schedule.count, &all, &device));
-    assert_ok(klab_search_run(&(klab_search){space.candidates, space.count, 1e9, simulate, &space, extend}, &finding));
+    assert_ok(klab_search_run(
+        &(klab_search){space.candidates, space.count, 1e9, simulate, cannot_pair, false, &space, extend}, &finding));
     assert_true(finding.is_better);
     assert_int_equal(space.configs[finding.best].point.block.x, 8);
     for (size_t i = 0; i < MANY_KNOBS; i++)

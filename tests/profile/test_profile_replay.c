@@ -30,8 +30,10 @@ static ended profile(const klab_profiler *profiler, const char *fault, bool over
     static const klab_module THIS_PROGRAM = KLAB_THIS_MODULE(NULL);
     KLAB_SCOPED(klab_module_close) klab_loaded module = {0};
     assert_ok(klab_module_adopt(&module, &THIS_PROGRAM, CASES));
-    const klab_invocation invocation = {(char *[]){self, "profile", "--", "left out", NULL}, &module, &catalog, &never,
-                                        0};
+    const klab_invocation invocation = {.argv = (char *[]){self, "profile", "--", "left out", NULL},
+                                        .module = &module,
+                                        .catalog = &catalog,
+                                        .interrupt = &never};
     assert_ok(klab_catalog_add(&catalog, CASES, false));
     klab_words_split(words, test_format("--backend=cpu --quiet --max-time=0.003 %s", flags), ' ');
     assert_ok(klab_options_parse(&options, &SYNTAX, (int)words->len, (char **)words->pdata));

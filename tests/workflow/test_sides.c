@@ -30,7 +30,8 @@ static void a_source_file_has_the_headers_of_its_own_side(void **state) {
     assert_contains(expect_shell(2, AGAINST).err, "factor.h");
     expect_shell(1, MAKE_IT_WRONG AGAINST " -- '-Imy include' >../printed");
     only_the_new_side_is_wrong();
-    assert_contains(expect_shell(1, "eval \"$(grep -m 1 /head/klab ../printed)\"").out, "wrong");
+    assert_contains(read_file("../verdict/new/ab.json", NULL), "\"workers\": 1");
+    assert_contains(expect_shell(1, "eval \"$(grep -m 1 'env -C' ../printed)\"").out, "wrong");
     assert_contains(read_file("../verdict/base/pair-0001/run.json", NULL),
                     shell("printf '\"%s\"' $(git rev-parse --short=12 HEAD)"));
     assert_contains(expect_shell(2, "KLAB_EXE=twice.so " AGAINST " -- -O2").err, "need a source file");

@@ -1,21 +1,23 @@
 /* klab ab: decides which points get another round, and when to stop. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/io/clock.h"
-#include "base/io/files.h"
 #include "base/io/values.h"
+#include "harness/cli/ab/kept.h"
+#include "harness/cli/ab/sides.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/compare.h"
-#include "harness/compare/paired_runs.h"
 #include "harness/supervisor/seconds.h"
 #include "harness/supervisor/variables.h"
 
-enum { BUDGET = KLAB_COMPARE_IDS, ROUNDS, OVERWRITE, QUIET, MAX_TIME, MIN_TIME };
+enum { BUDGET = KLAB_COMPARE_IDS, ROUNDS, BASE_DIR, NEW_DIR, SEPARATE, OVERWRITE, QUIET, MAX_TIME, MIN_TIME };
 
 static const klab_flag ROUND_FLAGS[] = {
     {"--rounds", ROUNDS, "N", "the rounds that every point gets (default 3)", 0},
     {"--budget", BUDGET, "SECONDS", "when to stop adding rounds (default: twice the first rounds' time, or 60)", 0},
+    {"--base-dir", BASE_DIR, "DIR", "compile and run the base side in this folder", 0},
+    {"--new-dir", NEW_DIR, "DIR", "the same for the new side", 0},
+    {"--separate-workers", SEPARATE, NULL, "never load both sides into one process", 0},
     {"--overwrite", OVERWRITE, NULL, "replace the rounds in DIR/base and DIR/new", 0},
     {"--quiet", QUIET, NULL, "no progress", 'q'},
     {0},
@@ -29,16 +31,18 @@ static const klab_flag PASSED_FLAGS[] = {
 };
 
 static const double LEAST_DEFAULT_BUDGET = 60;
-static const double BATCH_SECONDS = 10; /* For one process, and so about the time between the two sides of a pair. */
+static const double BATCH_SECONDS = 10; /* For one side. Sides that run in sequence are about this far apart. */
 
 /* A filter is one argument, and one regular expression, and neither may be very long. */
-enum { DEFAULT_ROUNDS = 3, FEWEST_ROUNDS = 2, MOST_FILTER_BYTES = 16000 };
+enum { DEFAULT_ROUNDS = 3, FEWEST_ROUNDS = 2, MOST_ROUNDS = 40, MOST_FILTER_BYTES = 16000 };
 
 typedef struct experiment {
     const klab_command_options *options;
     klab_gate_file gate;
     klab_comparison_rules rules;
-    klab_paired_runs runs;
+    klab_round_plan plan;
+    klab_kept_runs runs;
+    char *id; /* Marks the two folders of runs as those of one comparison. */
     klab_verdicts comparison;
     int64_t first_rounds;
     bool rounds_are_given;
@@ -50,7 +54,9 @@ typedef struct experiment {
 
 static void experiment_free(experiment *e) {
     klab_verdicts_free(&e->comparison);
-    klab_paired_runs_close(&e->runs);
+    klab_kept_runs_close(&e->runs);
+    klab_sides_close(&e->plan);
+    g_free(e->id);
     klab_gate_file_free(&e->gate);
 }
 
@@ -76,14 +82,30 @@ static void list_arguments(const klab_command_options *options, const char *filt
         g_ptr_array_add(arguments, g_strdup_printf(*regex == '-' ? "(%s)" : "%s", regex));
 }
 
+/* What the sides print is not shown, but for this. */
+static void tell_conditions(const experiment *e) {
+    const char *no_gpu = strstr(e->plan.output->str, "No GPU (");
+    if (no_gpu)
+        fprintf(stderr, "%.*s\n", (int)strcspn(no_gpu, "\n"), no_gpu);
+    if (e->plan.reason && !klab_options_find(e->options, QUIET))
+        fprintf(stderr, "The sides %s, since %s.\n",
+                e->plan.arrangement == KLAB_IN_SEQUENCE ? "run one after the other" : "get a worker each",
+                e->plan.reason);
+}
+
 static klab_status run_pair(experiment *e, const char *filter, size_t points) {
     KLAB_LOCAL_WORDS(arguments);
     list_arguments(e->options, filter, arguments);
+    for (int side = 0; side < KLAB_SIDES; side++)
+        klab_side_prepare(&e->plan.sides[side], klab_kept_runs_next(&e->runs, side), arguments,
+                          e->options->origin.flags);
     const double started = klab_now();
-    KLAB_TRY(klab_paired_runs_add(&e->runs, arguments));
+    KLAB_TRY(klab_round_run(&e->plan));
     e->pair_seconds = klab_now() - started;
     e->pair_points = (double)points;
-    return klab_ok();
+    KLAB_LOCAL_JSON(base, klab_side_describe(&e->plan, KLAB_BASE, e->id));
+    KLAB_LOCAL_JSON(new, klab_side_describe(&e->plan, KLAB_NEW, e->id));
+    return klab_kept_runs_add(&e->runs, (json_t *[]){base, new});
 }
 
 static void show_progress(const experiment *e, int64_t round, const char *points) {
@@ -104,7 +126,7 @@ static void choose_points(const experiment *e, int64_t round, GPtrArray *names) 
     for (size_t i = 0; i < e->comparison.count; i++) {
         const klab_compared *point = &e->comparison.points[i];
         if (round <= e->first_rounds ? point->has_change && !klab_is_ceiling(point->key.case_name)
-                                     : klab_deserves_round(point))
+                                     : round <= MOST_ROUNDS && klab_deserves_round(point))
             klab_words_add(names, point->name);
     }
 }
@@ -123,6 +145,7 @@ static klab_status run_round(experiment *e, int64_t round, bool *goes_on) {
     KLAB_LOCAL_WORDS(names);
     choose_points(e, round, names);
     *goes_on = names->len > 0;
+    e->plan.first = 1 - e->plan.first;
     for (size_t first = 0, count = 0; first < names->len; first += count) {
         KLAB_LOCAL_TEXT(filter);
         KLAB_LOCAL_TEXT(points);
@@ -131,7 +154,7 @@ static klab_status run_round(experiment *e, int64_t round, bool *goes_on) {
             break;
         if (count < names->len)
             g_string_append_printf(points, "%zu to %zu of ", first + 1, first + count);
-        g_string_append_printf(points, "%u %spoint%s", names->len, round > e->first_rounds ? "doubtful " : "",
+        g_string_append_printf(points, "%u %spoint%s", names->len, round > e->first_rounds ? "open " : "",
                                names->len == 1 ? "" : "s");
         show_progress(e, round, points->str);
         KLAB_TRY(run_pair(e, filter->str, count));
@@ -145,7 +168,11 @@ static klab_status run_round(experiment *e, int64_t round, bool *goes_on) {
 static klab_status run_rounds(experiment *e) {
     e->started = klab_now();
     show_progress(e, 1, "all points");
+    e->plan.first = g_random_boolean();
+    e->plan.pairing.checks_fully = true;
     KLAB_TRY(run_pair(e, NULL, 0));
+    e->plan.pairing.checks_fully = false;
+    tell_conditions(e);
     KLAB_TRY(klab_compare_sides(&e->comparison, e->runs.sides, e->rules));
     e->pair_points = (double)e->comparison.count;
     const double batches = ceil(e->pair_seconds / KLAB_SIDES / BATCH_SECONDS);
@@ -175,18 +202,20 @@ static klab_status read_flags(experiment *e) {
         KLAB_TRY(klab_parse_bounded("--rounds", rounds, FEWEST_ROUNDS, 1000, &e->first_rounds));
     if (budget)
         KLAB_TRY(klab_parse_seconds("--budget", budget, false, &e->budget));
-    return klab_read_rules(e->options, &e->gate, &e->rules);
+    KLAB_TRY(klab_read_rules(e->options, &e->gate, &e->rules));
+    e->rules.may_have_fallen_back = !e->options->selection.backends;
+    return klab_ok();
 }
 
-/* A path is checked before anything runs, since the other side's first round may be long. */
-static klab_status check_executable(const char *name) {
-    if (klab_file_kind_of(name) != KLAB_OTHER_FILE)
-        return klab_is_file(name) ? klab_ok() : KLAB_FAIL(KLAB_INVALID, "there is no file %s", name);
-    if (!strchr(name, '/'))
-        return klab_ok();
-    if (access(name, X_OK) != 0)
-        return klab_status_recode(KLAB_INVALID, klab_file_error("run", name));
-    return klab_is_file(name) ? klab_ok() : KLAB_FAIL(KLAB_INVALID, "%s is a folder, not an executable", name);
+/* As `run` would read it from the flags that it is passed. */
+static klab_status read_sampling_budget(experiment *e) {
+    KLAB_LOCAL_WORDS(arguments);
+    KLAB_SCOPED(klab_options_free) klab_command_options of_run = {0};
+    list_arguments(e->options, NULL, arguments);
+    KLAB_TRY(
+        klab_options_parse(&of_run, &klab_run_command.syntax, (int)arguments->len, (char *const *)arguments->pdata));
+    e->plan.pairing.budget = of_run.budget;
+    return klab_ok();
 }
 
 static klab_status tell_what_is_kept(const experiment *e, klab_status status) {
@@ -199,23 +228,23 @@ static klab_status tell_what_is_kept(const experiment *e, klab_status status) {
 }
 
 static klab_status command_ab(klab_invocation *invocation, const klab_command_options *options) {
-    KLAB_SCOPED(experiment_free) experiment e = {.options = options};
+    KLAB_SCOPED(experiment_free)
+    experiment e = {.options = options, .plan.interrupt = invocation->interrupt, .id = g_uuid_string_random()};
     KLAB_TRY(read_flags(&e));
     setenv("KLAB_SHARD", "none", 1); /* Under srun or mpirun, each round would otherwise take itself for a shard. */
     klab_variables_clear();          /* They reach both builds as flags, or neither: an older build ignores most. */
-    g_autofree char *host = g_file_read_link("/proc/self/exe", NULL);
-    e.runs.host = host;
-    e.runs.compiler_flags = options->origin.flags;
-    e.runs.interrupt = invocation->interrupt;
-    e.runs.seed = klab_random((uint64_t)(1e9 * klab_now()), (uint64_t)getpid());
-    for (int side = 0; side < KLAB_SIDES; side++) {
-        e.runs.executables[side] = klab_word(options->operands, side);
-        KLAB_TRY(check_executable(klab_word(options->operands, side)));
+    setenv("KLAB_CEILINGS", "0", 1);
+    KLAB_TRY(read_sampling_budget(&e));
+    const char *const directories[] = {klab_flag_value(options, BASE_DIR), klab_flag_value(options, NEW_DIR)};
+    KLAB_TRY(klab_sides_open(&e.plan, options, directories, klab_options_find(options, QUIET)));
+    if (klab_options_find(options, SEPARATE)) {
+        e.plan.arrangement = KLAB_WORKER_EACH;
+        e.plan.reason = NULL;
     }
-    KLAB_TRY(klab_paired_runs_open(&e.runs, klab_flag_value(options, KLAB_COMPARE_OUT),
-                                   klab_options_find(options, OVERWRITE)));
+    KLAB_TRY(klab_kept_runs_open(&e.runs, klab_flag_value(options, KLAB_COMPARE_OUT),
+                                 klab_options_find(options, OVERWRITE)));
     const klab_status status = run_rounds(&e);
-    if (e.runs.new_build_died)
+    if (e.plan.new_side_died)
         invocation->exit_status = KLAB_EXIT_FAILED;
     if (klab_failed(status))
         return tell_what_is_kept(&e, status);
@@ -225,8 +254,8 @@ static klab_status command_ab(klab_invocation *invocation, const klab_command_op
 const klab_command klab_ab_command = {
     .name = "ab",
     .operands = "BASE NEW",
-    .about = "run two programs, modules or source files in paired rounds and compare them; a REGEX of cases may follow",
-    .example = "ab old/klab build/klab wave --variant auto --budget 120 --out verdict",
+    .about = "time two source files, modules or programs against each other; a REGEX of cases may follow",
+    .example = "ab old/saxpy.cu saxpy.cu -a n=2^20 --out verdict",
     .run = command_ab,
     .syntax = {.tables = {klab_selection_flags, ROUND_FLAGS, PASSED_FLAGS, klab_point_flags, klab_comparison_flags,
                           klab_help_flags},

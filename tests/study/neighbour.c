@@ -1,4 +1,4 @@
-/* study-neighbour cuda|cpu SECONDS: loads the device in bursts of random length, about half of the time, and ends. */
+/* neighbour cuda|cpu SECONDS: loads the device in bursts of random length, about half of the time, and ends. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include "base/io/clock.h"
 #include "base/io/values.h"
 #include "config.h"
-#include "tests/compare/study.h"
+#include "tests/study/kernels.h"
 
 /* Seconds. Short bursts hit a few samples, and long ones all of a process. */
 static const double BURSTS[] = {0.01, 0.03, 0.1, 0.3, 1};
@@ -28,7 +28,7 @@ int main(int argc, char **argv) {
     double seconds = 0;
     if (argc != 3 || (strcmp(argv[1], "cuda") != 0 && strcmp(argv[1], "cpu") != 0) ||
         klab_failed(klab_parse_real(argv[2], &seconds))) {
-        fputs("Usage: study-neighbour cuda|cpu SECONDS\n", stderr);
+        fputs("Usage: neighbour cuda|cpu SECONDS\n", stderr);
         return 2;
     }
     bool (*load)(void) = strcmp(argv[1], "cuda") == 0 ? study_load_gpu : load_cpu;
@@ -39,7 +39,7 @@ int main(int argc, char **argv) {
             if (phase % 2) {
                 usleep(1000);
             } else if (!load()) {
-                fprintf(stderr, "study-neighbour: cannot use the %s back end\n", argv[1]);
+                fprintf(stderr, "neighbour: cannot use the %s back end\n", argv[1]);
                 return 2;
             }
         }

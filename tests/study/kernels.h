@@ -19,7 +19,8 @@ KLAB_INLINE float study_relax(float x, size_t steps) {
     return y;
 }
 
-void study_launch_relax(size_t n, size_t steps, const float *x, float *y, klab_stream stream);
+/* y = 2 x. The first thread of each block ends with a chain of `steps` steps, which adds its time to the call's. */
+void study_launch_victim(size_t n, size_t steps, const float *x, float *y, klab_stream stream);
 
 /* Keeps the GPU's arithmetic and memory busy for about a millisecond, and waits. False if it cannot. */
 bool study_load_gpu(void);
