@@ -46,8 +46,13 @@ is_formula(s) = s[1:1] eq "'" ? is_formula(s[2:*]) : s ne "" && strstrt("=+-@", 
 text(name) = (text_ = strcol(name), text_[1:1] eq "'" && is_formula(text_) ? text_[2:*] : text_)
 
 # An empty cell is 0. gnuplot 5.4 takes "1e+09" only with a decimal point.
-number(name) = (text_ = strcol(name), at_ = strstrt(text_, ".") ? 0 : strstrt(text_, "e"), \
-    text_ eq "" ? 0.0 : real(at_ ? text_[1:at_ - 1].".0".text_[at_:*] : text_))
+value_of(digits) = (at_ = strstrt(digits, ".") ? 0 : strstrt(digits, "e"), \
+    digits eq "" ? 0.0 : real(at_ ? digits[1:at_ - 1].".0".digits[at_:*] : digits))
+number(name) = value_of(strcol(name))
+
+# The value in "a=1 b=2" that has this name, or "".
+setting(pairs, name) = (at_ = strstrt(" ".pairs, " ".name."="), \
+    at_ ? (rest_ = pairs[at_ + strlen(name) + 1:*]." ", rest_[1:strstrt(rest_, " ") - 1]) : "")
 
 # Where a row's last cell is empty, gnuplot 5.4 gives a leftover of an earlier row. A true series is part of `params`.
 series_cell(row) = is_history ? "" : \

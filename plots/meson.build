@@ -1,6 +1,17 @@
 plot_scripts = custom_target(
   'plot-scripts',
-  input: ['bars.gp', 'common.gp', 'heatmap.gp', 'history.gp', 'occupancy.gp', 'rate.gp', 'roofline.gp'],
+  input: [
+    'bars.gp',
+    'common.gp',
+    'curves.gp',
+    'heatmap.gp',
+    'history.gp',
+    'knob.gp',
+    'occupancy.gp',
+    'rate.gp',
+    'roofline.gp',
+    'sweep.gp',
+  ],
   output: 'scripts.c',
   command: [find_program('embed'), '@OUTPUT@', '@INPUT@'],
 )

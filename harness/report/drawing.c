@@ -78,7 +78,8 @@ static klab_status run_script(const klab_plotter *d, const klab_figure *figure, 
         arguments[CSV_AT] = klab_path_join(path, d->scratch->str, KLAB_RESULTS_FILE);
         KLAB_TRY(klab_file_write(arguments[CSV_AT], excerpt));
         const char *case_name = klab_table_text(figure->table, figure->row, "case");
-        arguments[CHOICES_AT] = klab_is_ceiling(case_name) ? case_name : NULL; /* No script picks a ceiling unasked. */
+        /* No script picks a ceiling unasked, and one that draws a sweep is told along what. */
+        arguments[CHOICES_AT] = klab_is_ceiling(case_name) ? case_name : figure->along;
     }
     return klab_program_run(arguments, output);
 }

@@ -8,7 +8,7 @@ enum { MOST_SHARED_ROWS = 2000 };
 static const char *const COLUMNS[] = {"case",          "variant", "backend", "params", "block",       "cache",
                                       "size",          "items",   "bytes",   "flops",  "items_per_s", "limit_pct",
                                       "occupancy_pct", "device",  "item",    "series", "place",       "commit",
-                                      "lowest",        "highest", "status",  NULL};
+                                      "lowest",        "highest", "knobs",   "chosen", "status",      NULL};
 
 /* gnuplot ends a cell at a quote or a comma and drops blanks at its ends. It expands backslashes: the way out. */
 void klab_add_readable(GString *text, const char *words) {

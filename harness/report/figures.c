@@ -3,95 +3,17 @@
 #include <math.h>
 #include <string.h>
 
+#include "harness/report/chooser.h"
 #include "harness/report/runs.h"
+#include "harness/report/sweeps.h"
 #include "harness/results/names.h"
 #include "harness/sweep/key.h"
 
 static const double ONE_SIZE = 1.25; /* As in plots/bars.gp. */
-enum { PROBLEMS_PER_PAGE = 8, HISTORIES_PER_PAGE = 6, LONGEST_NAME = 120 };
+enum { PROBLEMS_PER_PAGE = 8 };
 
-typedef struct chooser {
-    const klab_table *results;
-    klab_figures *figures;
-    GHashTable *names, *kinds; /* How often each file name was wanted, and each kind of plot of a case. */
-    GArray *family;            /* Of the case and back end in hand. */
-} chooser;
-
-static chooser chooser_for(const klab_table *results, klab_figures *figures) {
-    return (chooser){results, figures, klab_name_set_new(), klab_name_set_new(), klab_rows_new()};
-}
-
-static void chooser_free(chooser *c) {
-    g_hash_table_unref(c->names);
-    g_hash_table_unref(c->kinds);
-    g_array_unref(c->family);
-}
-
-static const char *cell(const chooser *c, size_t row, const char *column) {
+static const char *cell(const klab_chooser *c, size_t row, const char *column) {
     return klab_table_text(c->results, row, column);
-}
-
-/* Counts one more use of `key`. */
-static size_t count_use(GHashTable *counts, const char *key) {
-    const size_t uses = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key)) + 1;
-    g_hash_table_insert(counts, g_strdup(key), GSIZE_TO_POINTER(uses));
-    return uses;
-}
-
-static void set_family(chooser *c, const GArray *rows_of_case) {
-    g_autoptr(GPtrArray) variants = KLAB_GROUP_BY(c->results, rows_of_case, "variant");
-    g_array_set_size(c->family, 0);
-    for (size_t i = 0; i < variants->len; i++)
-        klab_rows_add(c->family, klab_row_at(variants->pdata[i], 0));
-}
-
-/* Lower case only, since some file systems ignore case. A name has no '.', so the count after one is unambiguous. */
-static void name_figure(chooser *c, klab_figure *figure) {
-    KLAB_LOCAL_TEXT(words);
-    const bool is_of_case = !klab_is_ceiling(cell(c, figure->row, "case"));
-    g_string_append_printf(words, "%s %s %s %s %s", figure->script, is_of_case ? cell(c, figure->row, "case") : "",
-                           cell(c, figure->row, "backend"), is_of_case ? cell(c, figure->row, "cache") : "",
-                           figure->detail ? cell(c, figure->row, figure->detail) : "");
-    bool in_gap = false;
-    for (const char *at = words->str; *at && figure->name->len < LONGEST_NAME; at++) {
-        const int letter = *at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at;
-        const bool is_safe = (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') || letter == '_';
-        if (is_safe)
-            g_string_append_printf(figure->name, "%s%c", in_gap ? "-" : "", letter);
-        in_gap = !is_safe;
-    }
-    const size_t uses = count_use(c->names, figure->name->str);
-    if (uses > 1)
-        g_string_append_printf(figure->name, ".%zu", uses);
-}
-
-static void add_figure(chooser *c, klab_figure wanted, GArray *rows) {
-    const size_t row = klab_row_at(rows, 0);
-    g_autofree char *kind = g_strjoin("\n", wanted.script, cell(c, row, "case"), cell(c, row, "backend"),
-                                      cell(c, row, "cache"), cell(c, row, "device"), NULL);
-    if (count_use(c->kinds, kind) > KLAB_MOST_OF_A_KIND && !c->figures->wants_all) {
-        c->figures->left_out++;
-        return;
-    }
-    klab_figure *figure = g_memdup2(&wanted, sizeof wanted);
-    g_ptr_array_add(c->figures->all, figure);
-    figure->name = g_string_new(NULL);
-    figure->svg = g_string_new(NULL);
-    figure->table = c->results;
-    figure->row = row;
-    figure->rows = g_array_copy(rows);
-    figure->family = g_array_copy(c->family);
-    name_figure(c, figure);
-}
-
-/* A figure for each `per_page` of the problems, which are lists of rows. */
-static void add_pages(chooser *c, klab_figure wanted, const GPtrArray *problems, size_t per_page) {
-    for (size_t first = 0; first < problems->len; first += per_page) {
-        g_autoptr(GArray) page = klab_rows_new();
-        for (size_t i = first; i < problems->len && i < first + per_page; i++)
-            klab_rows_add_all(page, problems->pdata[i]);
-        add_figure(c, wanted, page);
-    }
 }
 
 /* ---- Tests of a row ---- */
@@ -120,14 +42,9 @@ static bool has_intensity(const klab_table *results, size_t row) {
     return klab_table_number(results, row, "flops") > 0 && klab_table_number(results, row, "bytes") > 0;
 }
 
-static bool any_row(const chooser *c, const GArray *rows, klab_row_test *passes) {
-    g_autoptr(GArray) passed = klab_rows_where(c->results, rows, passes);
-    return passed->len > 0;
-}
+/* ---- The plots of a case ---- */
 
-/* ---- A run ---- */
-
-static bool has_one_size(const chooser *c, const GArray *rows) {
+static bool has_one_size(const klab_chooser *c, const GArray *rows) {
     double least = INFINITY, most = 0;
     for (size_t i = 0; i < rows->len; i++) {
         const double size = klab_table_number(c->results, klab_row_at(rows, i), "size");
@@ -138,48 +55,122 @@ static bool has_one_size(const chooser *c, const GArray *rows) {
 }
 
 /* Whether some variant was timed at several shapes in one problem. */
-static bool sweeps_shapes(const chooser *c, const GArray *rows) {
+static bool sweeps_shapes(const klab_chooser *c, const GArray *rows) {
     g_autoptr(GArray) shaped = klab_rows_where(c->results, rows, has_block);
     g_autoptr(GPtrArray) variants = KLAB_GROUP_BY(c->results, shaped, "params", "variant");
     g_autoptr(GPtrArray) shapes = KLAB_GROUP_BY(c->results, shaped, "params", "variant", "block");
     return shapes->len > variants->len;
 }
 
-/* Pages are counted in problems, since a series of nearly equal sizes may have thousands, and gnuplot's time grows
- * with the square of a plot's bars. */
-static void choose_bars(chooser *c, const GArray *rows) {
+static const char *params_of(const klab_chooser *c, const GArray *rows) {
+    return cell(c, klab_row_at(rows, 0), "params");
+}
+
+/* Whether the plot against size is this same curve: the sweep is one whole series, and its sizes differ. */
+static bool runs_along_size(const klab_chooser *c, const klab_varied *sweep, const klab_name_map *series_by_name) {
+    g_autoptr(GPtrArray) in_series = KLAB_GROUP_BY(c->results, sweep->rows, "series");
+    const GArray *series = klab_name_map_get(series_by_name, cell(c, klab_row_at(sweep->rows, 0), "series"));
+    return in_series->len == 1 && series->len == sweep->rows->len && !has_one_size(c, series);
+}
+
+static void add_sweep(klab_chooser *c, const char *script, const klab_varied *sweep) {
+    klab_chooser_add(c,
+                     (klab_figure){.script = script, .along = sweep->along, .others = sweep->others, .is_page = true},
+                     sweep->rows);
+}
+
+/* The sweeps of axes that no plot against size shows, the longest first. */
+static GPtrArray *find_other_curves(const klab_chooser *c, const GArray *rows, const GPtrArray *all_series) {
+    g_autoptr(klab_name_map) series_by_name = klab_name_map_new(NULL);
+    for (size_t i = 0; i < all_series->len; i++)
+        klab_name_map_put(series_by_name, cell(c, klab_row_at(all_series->pdata[i], 0), "series"),
+                          all_series->pdata[i]);
+    GPtrArray *sweeps = klab_find_axis_sweeps(c->results, rows);
+    for (guint i = sweeps->len; i-- > 0;)
+        if (runs_along_size(c, sweeps->pdata[i], series_by_name))
+            g_ptr_array_remove_index(sweeps, i);
+    return sweeps;
+}
+
+/* A set of their `params`. */
+static GHashTable *problems_of_sweeps(const klab_chooser *c, const GPtrArray *sweeps) {
+    GHashTable *problems = klab_name_set_new();
+    for (size_t i = 0; i < sweeps->len; i++) {
+        const klab_varied *sweep = sweeps->pdata[i];
+        for (size_t j = 0; j < sweep->rows->len; j++)
+            klab_name_set_add(problems, cell(c, klab_row_at(sweep->rows, j), "params"));
+    }
+    return problems;
+}
+
+static size_t count_problems_of_longest(const klab_chooser *c, const GPtrArray *all_series) {
+    size_t most = 0;
+    for (size_t i = 0; i < all_series->len; i++) {
+        g_autoptr(GPtrArray) problems = KLAB_GROUP_BY(c->results, all_series->pdata[i], "params");
+        most = MAX(most, problems->len);
+    }
+    return most;
+}
+
+/* As in a run of many steps at two sizes, where each number of steps would get a plot of two points. */
+static bool is_two_points_of_other_curves(const klab_chooser *c, const GArray *series, GHashTable *on_curves) {
+    g_autoptr(GPtrArray) problems = KLAB_GROUP_BY(c->results, series, "params");
+    return problems->len == 2 && g_hash_table_contains(on_curves, params_of(c, problems->pdata[0])) &&
+           g_hash_table_contains(on_curves, params_of(c, problems->pdata[1]));
+}
+
+/* Pages are counted in problems, since a run of tuples may have thousands, and gnuplot's time grows with the square of
+ * a plot's bars. One page of exact figures is worth having beside a curve, and many are not. */
+static void choose_bars(klab_chooser *c, const GArray *rows, GHashTable *on_curves) {
     g_autoptr(GPtrArray) problems = KLAB_GROUP_BY(c->results, rows, "params");
-    add_pages(c, (klab_figure){.script = "bars", .is_page = problems->len > PROBLEMS_PER_PAGE}, problems,
-              PROBLEMS_PER_PAGE);
+    g_autoptr(GPtrArray) barred = g_ptr_array_new();
+    const bool are_many = problems->len > PROBLEMS_PER_PAGE;
+    for (size_t i = 0; i < problems->len; i++)
+        if (!are_many || !g_hash_table_contains(on_curves, params_of(c, problems->pdata[i])))
+            g_ptr_array_add(barred, problems->pdata[i]);
+    klab_chooser_add_pages(c, (klab_figure){.script = "bars", .is_page = are_many}, barred, PROBLEMS_PER_PAGE);
 }
 
 /* `rows` are of one case, back end and cache. `roofs` is NULL if that back end has none. */
-static void choose_for_cache(chooser *c, const GArray *rows, const GArray *roofs) {
+static void choose_for_cache(klab_chooser *c, const GArray *rows, const GArray *roofs) {
     g_autoptr(GPtrArray) all_series = KLAB_GROUP_BY(c->results, rows, "series");
     g_autoptr(GArray) of_one_size = klab_rows_new();
     g_autoptr(GArray) by_series = klab_rows_new();
+    g_autoptr(GPtrArray) knobs = klab_find_knob_sweeps(c->results, rows);
+    g_autoptr(GPtrArray) curves = find_other_curves(c, rows, all_series);
+    g_autoptr(GHashTable) on_curves = problems_of_sweeps(c, curves);
+
+    /* What the run varied most comes first: a knob, or an axis that has as many values as the size has. */
+    const size_t most_sizes = count_problems_of_longest(c, all_series);
+    size_t curve = 0;
+    for (size_t i = 0; i < knobs->len; i++)
+        add_sweep(c, "knob", knobs->pdata[i]);
+    for (; curve < curves->len && ((klab_varied *)curves->pdata[curve])->problems >= most_sizes; curve++)
+        add_sweep(c, "sweep", curves->pdata[curve]);
     for (size_t i = 0; i < all_series->len; i++) {
         GArray *series = all_series->pdata[i];
         klab_rows_add_all(by_series, series);
         if (has_one_size(c, series))
             klab_rows_add_all(of_one_size, series);
-        else
-            add_figure(c, (klab_figure){.script = "rate", .detail = "series"}, series);
+        else if (!is_two_points_of_other_curves(c, series, on_curves))
+            klab_chooser_add(c, (klab_figure){.script = "rate", .detail = "series"}, series);
         if (sweeps_shapes(c, series)) {
             c->figures->has_heat_map = true;
-            add_figure(c, (klab_figure){.script = "heatmap", .detail = "series"}, series);
+            klab_chooser_add(c, (klab_figure){.script = "heatmap", .detail = "series"}, series);
         }
     }
-    choose_bars(c, of_one_size);
-    if (any_row(c, rows, has_occupancy))
-        add_figure(c, (klab_figure){.script = "occupancy"}, by_series);
-    if (roofs && any_row(c, rows, has_intensity)) {
+    for (; curve < curves->len; curve++)
+        add_sweep(c, "sweep", curves->pdata[curve]);
+    choose_bars(c, of_one_size, on_curves);
+    if (klab_any_row(c->results, rows, has_occupancy))
+        klab_chooser_add(c, (klab_figure){.script = "occupancy"}, by_series);
+    if (roofs && klab_any_row(c->results, rows, has_intensity)) {
         klab_rows_add_all(by_series, roofs);
-        add_figure(c, (klab_figure){.script = "roofline"}, by_series);
+        klab_chooser_add(c, (klab_figure){.script = "roofline"}, by_series);
     }
 }
 
-static bool has_roofs(const chooser *c, const GArray *ceilings) {
+static bool has_roofs(const klab_chooser *c, const GArray *ceilings) {
     bool memory = false, arithmetic = false;
     for (size_t i = 0; i < ceilings->len; i++) {
         const char *name = cell(c, klab_row_at(ceilings, i), "case") + strlen(KLAB_CEILING_PREFIX);
@@ -190,7 +181,7 @@ static bool has_roofs(const chooser *c, const GArray *ceilings) {
 }
 
 /* From each back end that has them to the rows of its ceilings. */
-static klab_name_map *find_roofs(const chooser *c) {
+static klab_name_map *find_roofs(const klab_chooser *c) {
     klab_name_map *roofs = klab_name_map_new((GDestroyNotify)g_array_unref);
     g_autoptr(GArray) ceilings = klab_rows_where(c->results, NULL, is_timed_ceiling);
     g_autoptr(GPtrArray) backends = KLAB_GROUP_BY(c->results, ceilings, "backend");
@@ -202,7 +193,7 @@ static klab_name_map *find_roofs(const chooser *c) {
 }
 
 void klab_figures_choose(const klab_table *results, klab_figures *figures) {
-    KLAB_SCOPED(chooser_free) chooser c = chooser_for(results, figures);
+    KLAB_SCOPED(klab_chooser_free) klab_chooser c = klab_chooser_for(results, figures);
     g_autoptr(klab_name_map) roofs = find_roofs(&c);
     g_autoptr(GHashTable) counting_flops = klab_name_set_new(); /* Back ends. */
     g_autoptr(GArray) rows = klab_rows_where(results, NULL, is_of_a_case);
@@ -211,50 +202,16 @@ void klab_figures_choose(const klab_table *results, klab_figures *figures) {
         const char *backend = cell(&c, klab_row_at(cases->pdata[i], 0), "backend");
         g_autoptr(GArray) drawn = klab_rows_where(results, cases->pdata[i], can_be_drawn);
         g_autoptr(GPtrArray) caches = KLAB_GROUP_BY(results, drawn, "cache");
-        set_family(&c, cases->pdata[i]);
+        klab_chooser_set_family(&c, cases->pdata[i]);
         for (size_t j = 0; j < caches->len; j++)
             choose_for_cache(&c, caches->pdata[j], klab_name_map_get(roofs, backend));
-        if (any_row(&c, drawn, has_intensity))
+        if (klab_any_row(results, drawn, has_intensity))
             klab_name_set_add(counting_flops, backend);
     }
     /* Where no case counts flops, the roofs are still worth seeing. */
     g_array_set_size(c.family, 0);
     for (size_t i = 0; i < roofs->names->len; i++)
         if (!g_hash_table_contains(counting_flops, klab_word(roofs->names, i)))
-            add_figure(&c, (klab_figure){.script = "roofline"}, klab_name_map_at(roofs, i));
+            klab_chooser_add(&c, (klab_figure){.script = "roofline"}, klab_name_map_at(roofs, i));
     figures->has_roofline = roofs->names->len > 0;
-}
-
-/* ---- A history ---- */
-
-static void choose_histories(chooser *c, const GArray *rows) {
-    g_autoptr(GPtrArray) problems = KLAB_GROUP_BY(c->results, rows, "params");
-    g_autoptr(GPtrArray) timed = g_ptr_array_new();
-    for (size_t i = 0; i < problems->len; i++)
-        if (any_row(c, problems->pdata[i], klab_row_is_timed))
-            g_ptr_array_add(timed, problems->pdata[i]);
-    add_pages(c, (klab_figure){.script = "history", .detail = "device", .is_page = true}, timed, HISTORIES_PER_PAGE);
-}
-
-void klab_figures_choose_history(const klab_table *history, klab_figures *figures) {
-    KLAB_SCOPED(chooser_free) chooser c = chooser_for(history, figures);
-    g_autoptr(GPtrArray) cases = KLAB_GROUP_BY(history, NULL, "case", "backend");
-    for (size_t i = 0; i < cases->len; i++) {
-        g_autoptr(GPtrArray) devices = KLAB_GROUP_BY(history, cases->pdata[i], "cache", "device");
-        set_family(&c, cases->pdata[i]);
-        for (size_t j = 0; j < devices->len; j++)
-            choose_histories(&c, devices->pdata[j]);
-    }
-}
-
-void klab_figures_free(klab_figures *figures) {
-    for (size_t i = 0; i < figures->all->len; i++) {
-        klab_figure *figure = figures->all->pdata[i];
-        klab_text_free(&figure->name);
-        klab_text_free(&figure->svg);
-        g_array_unref(figure->rows);
-        g_array_unref(figure->family);
-        g_free(figure);
-    }
-    g_ptr_array_unref(figures->all);
 }

@@ -4,19 +4,20 @@
 
 #include "harness/report/groups.h"
 
-/* Each plot costs a process, and a sweep over an axis that is no size would call for one at every value. */
+/* Each plot costs a process, and a sweep over two axes calls for one at every value of each. */
 enum { KLAB_MOST_OF_A_KIND = 32 };
 
 typedef struct klab_figure {
     const char *script; /* Without ".gp". */
     GString *name;      /* Of its files, without an ending: safe, and unique in the run. */
     const klab_table *table;
-    size_t row;         /* A row of its case, back end, cache and detail. */
-    const char *detail; /* The column that tells it from the case's other plots of its kind, or NULL. */
-    bool is_page;       /* It has only some of the rows that its script would find in the whole table. */
-    GArray *rows;       /* The rows that it draws. */
-    GArray *family;     /* The first row of each variant of its case, whose order sets the colours. */
-    GString *svg;       /* Empty until it is drawn. */
+    size_t row;           /* A row of its case, back end, cache and detail. */
+    const char *detail;   /* The column that tells it from the case's other plots of its kind, or NULL. */
+    char *along, *others; /* For a sweep, as in klab_varied. Otherwise NULL. */
+    bool is_page;         /* It has only some of the rows that its script would find in the whole table. */
+    GArray *rows;         /* The rows that it draws. */
+    GArray *family;       /* The first row of each variant of its case, whose order sets the colours. */
+    GString *svg;         /* Empty until it is drawn. */
 } klab_figure;
 
 /* Start from {.all = g_ptr_array_new()}, and `wants_all`. */

@@ -10,6 +10,11 @@ GArray *klab_rows_where(const klab_table *table, const GArray *rows, klab_row_te
     return passed;
 }
 
+bool klab_any_row(const klab_table *table, const GArray *rows, klab_row_test *passes) {
+    g_autoptr(GArray) passed = klab_rows_where(table, rows, passes);
+    return passed->len > 0;
+}
+
 GPtrArray *klab_group_rows(const klab_table *table, const GArray *rows, const char *const *columns) {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     g_autoptr(GHashTable) by_cells = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

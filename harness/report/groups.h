@@ -24,6 +24,7 @@ typedef bool klab_row_test(const klab_table *table, size_t row);
 
 /* A new list of those of `rows` that pass. `rows` may be NULL for all of the table's, here and below. */
 GArray *klab_rows_where(const klab_table *table, const GArray *rows, klab_row_test *passes);
+bool klab_any_row(const klab_table *table, const GArray *rows, klab_row_test *passes);
 
 /* A new array of lists, one for each set of cells that the rows have in `columns`, which ends with NULL. The lists are
  * in the order of their first rows, and none is empty. */

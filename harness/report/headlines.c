@@ -5,39 +5,73 @@
 
 #include "harness/cases/catalog.h"
 #include "harness/report/duration.h"
+#include "harness/report/pairs.h"
 #include "harness/results/rows.h"
 #include "harness/sweep/key.h"
 
 static double median_of(const klab_table *results, ptrdiff_t row) {
-    return row == KLAB_NO_ROW ? INFINITY : klab_table_number(results, (size_t)row, "median_ns");
+    return row == KLAB_NO_ROW ? NAN : klab_table_number(results, (size_t)row, "median_ns");
 }
 
 GPtrArray *klab_group_by_problem(const klab_table *results) {
     return KLAB_GROUP_BY(results, NULL, "case", "backend", "params", "cache");
 }
 
+static void keep_faster(const klab_table *results, size_t row, ptrdiff_t *fastest) {
+    if (median_of(results, (ptrdiff_t)row) < (*fastest == KLAB_NO_ROW ? INFINITY : median_of(results, *fastest)))
+        *fastest = (ptrdiff_t)row;
+}
+
 klab_headline klab_headline_of(const klab_table *results, const GArray *rows_of_problem) {
-    klab_headline problem = {klab_row_at(rows_of_problem, 0), KLAB_PASSED, KLAB_NO_ROW, KLAB_NO_ROW};
+    klab_headline problem = {klab_row_at(rows_of_problem, 0), KLAB_PASSED, KLAB_NO_ROW, KLAB_NO_ROW, KLAB_NO_ROW};
     for (size_t i = 0; i < rows_of_problem->len; i++) {
         const size_t row = klab_row_at(rows_of_problem, i);
         const klab_grade grade = klab_grade_of_row(results, row);
+        const char *variant = klab_table_text(results, row, "variant");
         if (grade > problem.worst && grade < KLAB_GRADE_COUNT)
             problem.worst = grade;
-        const double median = median_of(results, (ptrdiff_t)row);
-        if (median < median_of(results, problem.best))
-            problem.best = (ptrdiff_t)row;
-        if (klab_is_baseline(klab_table_text(results, row, "variant")) && median < median_of(results, problem.baseline))
-            problem.baseline = (ptrdiff_t)row;
+        keep_faster(results, row, klab_is_peer(variant) ? &problem.peer : &problem.best);
+        if (klab_is_baseline(variant))
+            keep_faster(results, row, &problem.baseline);
     }
+    if (problem.best == KLAB_NO_ROW)
+        problem.best = problem.peer;
     return problem;
 }
 
-void klab_add_rate(GString *text, double rate, const char *item) {
-    static const char *const PREFIXES[] = {"", "k ", "M ", "G ", "T ", "P "};
+double klab_per_second(const klab_table *results, size_t row, const char *column) {
+    const double rate = 1e9 * klab_table_number(results, row, column) / median_of(results, (ptrdiff_t)row);
+    return rate > 0 && isfinite(rate) ? rate : NAN;
+}
+
+/* Three digits, or all those of a whole number that has more. */
+static void add_digits(GString *text, double value) {
+    if (value < 0.9995)
+        g_string_append_printf(text, "%#.*g", value < 0.1 ? 2 : 3, value);
+    else
+        g_string_append_printf(text, "%.*f", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value);
+}
+
+void klab_add_prefixed(GString *text, double value) {
+    static const char *const PREFIXES[] = {"", " k", " M", " G", " T", " P"};
+    if (isnan(value))
+        return;
     size_t step = 0;
-    for (; rate >= 1000 && step + 1 < KLAB_LENGTH(PREFIXES); step++)
-        rate /= 1000;
-    g_string_append_printf(text, "%.*f %s%s/s", rate < 10 ? 2 : 1, rate, PREFIXES[step], item);
+    for (; value >= 999.5 && step + 1 < KLAB_LENGTH(PREFIXES); step++)
+        value /= 1000;
+    add_digits(text, value);
+    g_string_append(text, PREFIXES[step]);
+}
+
+void klab_add_rate(GString *text, double rate, const char *item) {
+    klab_add_prefixed(text, rate);
+    if (!isnan(rate))
+        g_string_append_printf(text, " %s/s", item);
+}
+
+void klab_add_gigabytes(GString *text, double rate) {
+    if (!isnan(rate))
+        add_digits(text, rate / 1e9);
 }
 
 void klab_add_time(GString *text, double time) {
@@ -46,7 +80,7 @@ void klab_add_time(GString *text, double time) {
         g_string_append(text, " "); /* Seconds line up with the units of two letters. */
 }
 
-void klab_add_winner(GString *text, const klab_table *results, size_t row) {
+void klab_add_point_name(GString *text, const klab_table *results, size_t row) {
     const klab_key key = klab_key_of_row(results, row);
     const char *chosen = klab_table_text(results, row, "chosen");
     const size_t delegate = strcspn(chosen, " =");
@@ -57,22 +91,45 @@ void klab_add_winner(GString *text, const klab_table *results, size_t row) {
     block = block ? block + strlen(" block=") : key.block;
     g_string_append_printf(text, "%s%.*s%s%s", *block ? " " : "", (int)strcspn(block, " "), block,
                            *key.knobs ? " " : "", key.knobs);
-    if (strcmp(klab_table_text(results, row, "status"), "ok") != 0)
-        g_string_append(text, " (unchecked)");
+    if (klab_grade_of_row(results, row) != KLAB_PASSED)
+        g_string_append_printf(text, "%s(%s)", text->len ? " " : "", klab_table_text(results, row, "status"));
 }
 
-double klab_speed_up(const klab_table *results, klab_headline problem) {
-    return problem.baseline == KLAB_NO_ROW ? NAN
-                                           : median_of(results, problem.baseline) / median_of(results, problem.best);
+double klab_speed_up(const klab_table *results, ptrdiff_t row, ptrdiff_t other) {
+    return median_of(results, other) / median_of(results, row);
 }
 
 void klab_add_speed_up(GString *text, double speed_up) {
-    if (!isnan(speed_up))
-        g_string_append_printf(text, "%.*fx", speed_up < 10 ? 2 : 1, speed_up);
+    if (!isfinite(speed_up))
+        return;
+    if (speed_up >= 0.1 && speed_up < 1)
+        g_string_append_printf(text, "%.2f", speed_up);
+    else
+        add_digits(text, speed_up);
+    g_string_append(text, "x");
 }
 
 void klab_add_share(GString *text, const klab_table *results, size_t row) {
     const double share = klab_table_number(results, row, "limit_pct");
     if (!isnan(share))
         g_string_append_printf(text, "%.*f%% %s", share < 10 ? 1 : 0, share, klab_table_text(results, row, "limit_by"));
+}
+
+static void add_flags(GString *text, const klab_table *results, ptrdiff_t row, bool of_share) {
+    KLAB_LOCAL_WORDS(flags);
+    if (row != KLAB_NO_ROW)
+        klab_words_split(flags, klab_table_text(results, (size_t)row, "flags"), ' ');
+    for (size_t i = 0; i < flags->len; i++) {
+        const char *flag = klab_word(flags, i);
+        if (strcmp(flag, "self-checked") != 0 && (strcmp(flag, "over-limit") == 0) == of_share)
+            klab_add_word(text, flag);
+    }
+}
+
+void klab_add_time_flags(GString *text, const klab_table *results, ptrdiff_t row) {
+    add_flags(text, results, row, false);
+}
+
+void klab_add_share_flags(GString *text, const klab_table *results, ptrdiff_t row) {
+    add_flags(text, results, row, true);
 }

@@ -8,6 +8,7 @@ typedef struct cell {
     size_t text; /* Where it starts in the table's `texts`. */
     double value;
     size_t link; /* 0 for none. */
+    size_t note; /* Where it starts in `texts`, or 0 for none. */
 } cell;
 
 void klab_html_text(GString *html, const char *text) {
@@ -36,7 +37,7 @@ klab_html_table klab_html_table_new(const char *const *titles) {
 }
 
 static void add_cell(klab_html_table *table, const char *text, double value, size_t link) {
-    const cell added = {table->texts->len, value, link};
+    const cell added = {table->texts->len, value, link, 0};
     g_array_append_val(table->cells, added);
     g_string_append_len(table->texts, text, strlen(text) + 1);
 }
@@ -54,6 +55,14 @@ void klab_html_cell_link(klab_html_table *table, const char *text, size_t number
     add_cell(table, text, NAN, number);
 }
 
+void klab_html_cell_note(klab_html_table *table, GString *note) {
+    if (note->len == 0)
+        return;
+    g_array_index(table->cells, cell, table->cells->len - 1).note = table->texts->len;
+    g_string_append_len(table->texts, note->str, note->len + 1);
+    g_string_truncate(note, 0);
+}
+
 /* End tags of cells and rows are optional, and would be a fifth of a large page. */
 static void format_cell(const klab_html_table *table, cell shown, GString *html) {
     if (isfinite(shown.value))
@@ -65,6 +74,11 @@ static void format_cell(const klab_html_table *table, cell shown, GString *html)
     klab_html_text(html, table->texts->str + shown.text);
     if (shown.link)
         g_string_append(html, "</a>");
+    if (shown.note) {
+        g_string_append(html, " <small>");
+        klab_html_text(html, table->texts->str + shown.note);
+        g_string_append(html, "</small>");
+    }
 }
 
 void klab_html_table_format(const klab_html_table *table, const char *label, GString *html) {

@@ -35,6 +35,9 @@ void klab_html_cell_number(klab_html_table *table, GString *text, double value);
 /* A cell that links to the element with the id "case-NUMBER". */
 void klab_html_cell_link(klab_html_table *table, const char *text, size_t number);
 
+/* Puts a remark in small print under the text of the last cell, and clears `note`. */
+void klab_html_cell_note(klab_html_table *table, GString *note);
+
 /* Leaves out the columns that are empty throughout, and a table without rows. `label` names it for screen readers. */
 void klab_html_table_format(const klab_html_table *table, const char *label, GString *html);
 void klab_html_table_free(klab_html_table *table);

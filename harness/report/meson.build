@@ -1,4 +1,6 @@
 harness_sources += files(
+  'chooser.c',
+  'concerns.c',
   'drawing.c',
   'duration.c',
   'excerpt.c',
@@ -7,14 +9,20 @@ harness_sources += files(
   'groups.c',
   'headlines.c',
   'history.c',
+  'history_figures.c',
   'html.c',
   'markdown.c',
   'page.c',
   'page_machine.c',
   'page_tables.c',
+  'pairs.c',
   'plots.c',
   'runs.c',
   'summary.c',
+  'sweeps.c',
+  'terminal.c',
+  'terminal_cells.c',
+  'terminal_layout.c',
 )
 harness_sources += custom_target(
   'page-files',

@@ -101,15 +101,15 @@ static const char *section_title(const char *key) {
 }
 
 static void add_contents(const layout *l, GString *html) {
-    g_string_append_printf(html, "<nav>\n<a href=\"#summary\">Summary</a>\n<a href=\"#machine\">Machine</a>\n%s",
-                           l->page->runs ? "<a href=\"#runs\">Runs</a>\n" : "");
+    g_string_append(html, "<nav>\n<a href=\"#summary\">Summary</a>\n");
     for (size_t i = 0; i < l->sections->names->len; i++) {
         const section *s = klab_name_map_at(l->sections, i);
         g_string_append_printf(html, "<a href=\"#case-%zu\">", s->number);
         klab_html_text(html, section_title(klab_word(l->sections->names, i)));
         g_string_append(html, "</a>\n");
     }
-    g_string_append(html, "</nav>\n");
+    g_string_append_printf(html, "%s<a href=\"#machine\">Machine</a>\n</nav>\n",
+                           l->page->runs ? "<a href=\"#runs\">Runs</a>\n" : "");
 }
 
 static void add_folded(const klab_html_table *table, const char *title, size_t rows, GString *html) {
@@ -128,6 +128,18 @@ static void add_failures(const layout *l, GString *html) {
             klab_page_add_failure(&table, l->results, row, link_to(l, row));
     g_string_append(html, "<div class=\"failures\">\n");
     add_folded(&table, "Failures", klab_count_failures(l->results), html);
+    g_string_append(html, "</div>\n");
+}
+
+static void add_concerns(const layout *l, GString *html) {
+    g_autoptr(GArray) concerns = klab_find_concerns(l->results);
+    KLAB_LOCAL_HTML_TABLE(table, KLAB_CONCERN_TITLES);
+    for (size_t i = 0; i < concerns->len; i++) {
+        const klab_concern *concern = &g_array_index(concerns, klab_concern, i);
+        klab_page_add_concern(&table, l->results, concern, link_to(l, concern->worst.first));
+    }
+    g_string_append(html, "<div class=\"concerns\">\n");
+    add_folded(&table, "Concerns", concerns->len, html);
     g_string_append(html, "</div>\n");
 }
 
@@ -155,6 +167,21 @@ static void add_peaks(const layout *l, bool of_ceilings, GString *html) {
     add_folded(&table, of_ceilings ? "Measured ceilings" : "Each case at its highest rate", peaks->names->len, html);
 }
 
+/* The first screen: what is wrong, then what is doubtful or slow, and only then what went well. */
+static void add_summary(const layout *l, GString *html) {
+    KLAB_LOCAL_TEXT(verdict);
+    klab_add_verdict(l->results, verdict);
+    g_string_append(html, "<section id=\"summary\">\n<h2>Summary</h2>\n");
+    klab_html_element(html, "p", verdict->str);
+    add_failures(l, html);
+    add_concerns(l, html);
+    add_peaks(l, false, html);
+    g_string_append(html, "<p class=\"legend\">A ratio is the time of the fastest baseline or peer over this time, so "
+                          "over 1x means faster. The limit is the least time that the measured ceilings allow, and "
+                          "the ceiling that sets it is named. A flag stands under the figure that it weakens.</p>\n"
+                          "</section>\n");
+}
+
 static void add_section(const layout *l, const char *key, GString *html) {
     const section *s = klab_name_map_get(l->sections, key);
     const size_t link = klab_is_ceiling(key) ? s->number : 0; /* Only there do the rows' cases differ. */
@@ -169,17 +196,19 @@ static void add_section(const layout *l, const char *key, GString *html) {
     }
     g_string_append(html, "</div>\n");
 
-    g_autoptr(GArray) rows = klab_rows_new();
+    size_t point_count = 0;
     KLAB_LOCAL_HTML_TABLE(best, KLAB_HEADLINE_TITLES);
+    KLAB_LOCAL_HTML_TABLE(points, KLAB_POINT_TITLES);
     for (size_t i = 0; i < s->problems->len; i++) {
-        klab_page_add_headline(&best, l->results, klab_headline_of(l->results, s->problems->pdata[i]), link);
-        klab_rows_add_all(rows, s->problems->pdata[i]);
+        const GArray *rows = s->problems->pdata[i];
+        const klab_headline problem = klab_headline_of(l->results, rows);
+        klab_page_add_headline(&best, l->results, problem, link);
+        for (size_t j = 0; j < rows->len; j++)
+            klab_page_add_point(&points, l->results, klab_row_at(rows, j), problem, link);
+        point_count += rows->len;
     }
     add_folded(&best, "The best point of each problem", s->problems->len, html);
-    KLAB_LOCAL_HTML_TABLE(points, KLAB_POINT_TITLES);
-    for (size_t i = 0; i < rows->len; i++)
-        klab_page_add_point(&points, l->results, klab_row_at(rows, i), link);
-    add_folded(&points, "All points", rows->len, html);
+    add_folded(&points, "All points", point_count, html);
     g_string_append(html, "</section>\n");
 }
 
@@ -192,15 +221,9 @@ void klab_page_format(const klab_page *page, GString *html) {
     add_notes(page, html);
     add_contents(&l, html);
 
-    g_string_append(html, "<section id=\"summary\">\n<h2>Summary</h2>\n");
-    add_failures(&l, html);
-    add_peaks(&l, false, html);
-    g_string_append(html, "<p class=\"legend\">Speed-up is over the baseline at its best shape. The limit is the least "
-                          "time that the measured ceilings allow, and the ceiling that sets it is named.</p>\n"
-                          "</section>\n<section id=\"machine\">\n<h2>Machine</h2>\n");
-    klab_page_machine(page, html);
-    add_peaks(&l, true, html);
-    g_string_append(html, "</section>\n");
+    add_summary(&l, html);
+    for (size_t i = 0; i < sections->names->len; i++)
+        add_section(&l, klab_word(sections->names, i), html);
     if (page->runs) {
         g_string_append(html,
                         "<section id=\"runs\">\n<h2>Runs</h2>\n"
@@ -208,8 +231,10 @@ void klab_page_format(const klab_page *page, GString *html) {
         klab_html_table_format(page->runs, "Runs", html);
         g_string_append(html, "</section>\n");
     }
-    for (size_t i = 0; i < sections->names->len; i++)
-        add_section(&l, klab_word(sections->names, i), html);
+    g_string_append(html, "<section id=\"machine\">\n<h2>Machine</h2>\n");
+    add_peaks(&l, true, html);
+    klab_page_machine(page, html);
+    g_string_append(html, "</section>\n");
     g_string_append_printf(html, "<script>\n%s</script>\n</body>\n</html>\n",
                            (const char *)KLAB_PAGE_FILES[SCRIPT].text);
 }

@@ -2,8 +2,8 @@
 #ifndef KLAB_HARNESS_PAGE_H
 #define KLAB_HARNESS_PAGE_H
 
+#include "harness/report/concerns.h"
 #include "harness/report/figures.h"
-#include "harness/report/headlines.h"
 #include "harness/report/html.h"
 #include "harness/report/runs.h"
 
@@ -27,13 +27,20 @@ void klab_page_machine(const klab_page *page, GString *html);
 #define KLAB_FAILURE_TITLES "Case", "Status", "Variant", "Problem", "Back end", "Block", "Knobs", "Cache", "Reason"
 void klab_page_add_failure(klab_html_table *table, const klab_table *results, size_t row, size_t link);
 
-#define KLAB_HEADLINE_TITLES "Case", "Rate", "Speed-up", "Of limit", "Time", "Best", "Problem", "Back end", "Cache"
+#define KLAB_FIGURE_TITLES "Time", "vs base", "vs peer", "Of limit", "Rate", "GB/s", "flop/s"
+
+#define KLAB_HEADLINE_TITLES "Case", "Problem", "Best", KLAB_FIGURE_TITLES, "Back end", "Cache"
 void klab_page_add_headline(klab_html_table *table, const klab_table *results, klab_headline problem, size_t link);
 
+#define KLAB_CONCERN_TITLES                                                                                            \
+    "Case", "Concern", "Of limit", "vs peer", "Time", "Worst problem", "Best point", "Problems", "Back end", "Cache"
+void klab_page_add_concern(klab_html_table *table, const klab_table *results, const klab_concern *concern, size_t link);
+
 #define KLAB_POINT_TITLES                                                                                              \
-    "Case", "Problem", "Variant", "Block", "Knobs", "Status", "Time", "Spread", "Rate", "Of limit", "Ratio",           \
-        "Occupancy", "Registers", "Shared bytes", "Local bytes", "Back end", "Cache", "Chosen", "Flags", "Reason"
-void klab_page_add_point(klab_html_table *table, const klab_table *results, size_t row, size_t link);
+    "Case", "Problem", "Variant", "Block", "Knobs", "Status", KLAB_FIGURE_TITLES, "Spread", "Ratio", "Occupancy",      \
+        "Registers", "Shared bytes", "Local bytes", "Back end", "Cache", "Chosen", "Reason"
+void klab_page_add_point(klab_html_table *table, const klab_table *results, size_t row, klab_headline problem,
+                         size_t link);
 
 #define KLAB_RUN_TITLES "Date", "Commit", "Device", "Points", "Failures", "Run"
 void klab_page_add_run(klab_html_table *table, const klab_reported_run *run);

@@ -1,11 +1,10 @@
-/* The short table at the end of a run, from its stored rows. */
+/* What is printed at the end of a run, from its stored rows. */
 #ifndef KLAB_HARNESS_SUMMARY_H
 #define KLAB_HARNESS_SUMMARY_H
 
 #include "base/io/table.h"
 
-/* The ceilings; for each problem its best point, with its rate, its speed-up over the best baseline shape and its
- * share of the limit; and the count of each status. */
+/* The ceilings, a table for each case that fits the terminal, and the count of each status. */
 void klab_summary(const klab_table *results, GString *text);
 
 /* "40 points: 38 ok, 2 skipped", from a count for each klab_grade. */

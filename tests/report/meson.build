@@ -1,4 +1,7 @@
 tests += {
+  'report/concerns': [],
+  'report/curves': [],
   'report/page': [],
   'report/plots': [],
+  'report/terminal': [],
 }

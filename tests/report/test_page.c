@@ -66,8 +66,9 @@ static void the_summary_leads_with_failures(void **state) {
     const char *failure = strstr(page, "blur</a><td>wrong<td>broken");
     assert_non_null(failure);
     assert_contains(failure, "out[3] is &lt;nan&gt;");
-    assert_contains(failure, "blur</a><td data-n=\"4e+09\">4.00 G cell-step/s<td data-n=\"4\">4.00x"
-                             "<td data-n=\"40\">40% copy<td data-n=\"250\">250 ns<td>tiled 128");
+    assert_contains(failure, "blur</a><td>n=1000 steps=1<td>tiled 128<td data-n=\"250\">250 ns<td data-n=\"4\">4.00x"
+                             "<td data-n=\"40\">40% copy<td data-n=\"4e+09\">4.00 G cell-step/s"
+                             "<td data-n=\"3.2e+10\">32.0");
 }
 
 static void a_late_row_stands_with_its_problem(void **state) {
@@ -192,27 +193,28 @@ static void plots_a_history_for_each_device(void **state) {
     assert_string_equal(read_file("mine.svg", NULL), plot);
 }
 
-static void a_long_sweep_has_every_row_and_few_plots(void **state) {
+static void a_long_sweep_has_every_row(void **state) {
     (void)state;
     enum { POINTS = 10000 };
     point *points = test_memory((POINTS + 1) * sizeof *points);
     for (int i = 0; i < POINTS; i++)
         points[i] = (point){.variant = "tiled", .steps = i + 1, .rate = 1e9};
     write_points("run", "abc", 1, points);
-    assert_contains(report_without_gnuplot("run"), "Left out: 1218 plots"); /* Of 1250 pages of bars. */
+    assert_null(strstr(report_without_gnuplot("run"), "Left out"));
     assert_int_equal(count_of(read_file("run/plots/report.html", NULL), "<td>tiled<td>ok"), POINTS);
-    assert_null(strstr(report_without_gnuplot("run", "--all-plots"), "Left out"));
 }
 
-static void a_series_of_nearly_equal_sizes_is_paged(void **state) {
+static void problems_on_no_curve_get_few_pages_of_bars(void **state) {
     (void)state;
     KLAB_LOCAL_TEXT(csv);
     g_string_append(csv, "case,variant,backend,params,block,cache,size,items,bytes,flops,items_per_s,limit_pct,device,"
                          "item,series,status\n");
     for (int n = 100000; n < 101000; n++)
-        g_string_append_printf(csv, "blur,tiled,cpu,n=%d,,cold,%d,%d,0,0,1e9,,Test CPU,cell,,ok\n", n, n, n);
+        g_string_append_printf(csv, "blur,tiled,cpu,m=%d n=%d,,cold,%d,%d,0,0,1e9,,Test CPU,cell,,ok\n", n + 1, n, n,
+                               n);
     assert_ok(klab_file_write("results.csv", csv));
     assert_contains(report_without_gnuplot("results.csv"), "Left out: 93 plots"); /* Of 125 pages of bars. */
+    assert_null(strstr(report_without_gnuplot("results.csv", "--all-plots"), "Left out"));
 }
 
 static void a_time_keeps_its_digits_where_it_rounds_up(void **state) {
@@ -239,8 +241,8 @@ int main(void) {
         scratch_test(a_history_leaves_out_folders_that_are_not_runs),
         scratch_test(plots_a_history_for_each_device),
         cmocka_unit_test(a_time_keeps_its_digits_where_it_rounds_up),
-        scratch_test(a_long_sweep_has_every_row_and_few_plots),
-        scratch_test(a_series_of_nearly_equal_sizes_is_paged),
+        scratch_test(a_long_sweep_has_every_row),
+        scratch_test(problems_on_no_curve_get_few_pages_of_bars),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
