@@ -43,7 +43,7 @@ left_x = low; right_x = high
 # A few values are their own ticks. Of two labels that would touch, the earlier stays.
 if (!is_size && places <= 16) {
     pixel(x) = PLOT_WIDTH * (is_log_x ? log(x / low) / log(high / low) : (x - low) / (high - low))
-    label(x) = sprintf("%.10g", x)
+    label(x) = is_log_x && x >= 1e6 ? si(x) : sprintf("%.10g", x)
     array IsLabelled[places]
     set xtics ()
     do for [s = 1:places] {

@@ -75,7 +75,7 @@ static void the_files_agree_with_each_other(void **state) {
     assert_true(json_is_true(json_object_get(manifest, "complete")));
     assert_contains(klab_json_text(manifest, "command"), "--out 'new/deep folder'");
     assert_true(ceiling_of(manifest, "read") > 0 && ceiling_of(manifest, "fp32") > 0);
-    assert_contains(run.out, "speed-up");
+    assert_contains(run.out, "vs base");
     assert_contains(run.out, "sound n=1000");
     assert_contains(run.out, "Results: new/deep folder");
 }

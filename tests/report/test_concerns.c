@@ -29,14 +29,12 @@ static void what_is_wrong_comes_first_and_the_machine_last(void **state) {
     ADD_ROW(csv, .name = "beaten", .variant = "peer-x", .ns = 0.8e6);
     ADD_ROW(csv, .name = "over", .variant = "a", .ns = 1e6, .limit_ns = 2e6, .flags = "over-limit");
     ADD_ROW(csv, .name = "blind", .variant = "a", .ns = 1e6, .status = "unchecked");
-    ASSERT_IN_ORDER(page_of(csv),
-                    "1 point failed. Under half of the limit: 3 of 8 problems. Without a limit: 1. "
-                    "Flagged times: 1 throttled.",
-                    "Failures (1)", "Concerns (5)", "blind</a><td>unchecked", "beaten</a><td>slower than a peer",
-                    ">0.80x", "slower</a><td>far from the limit", "slow</a><td>far from the limit", ">20% copy",
-                    ">1.00 ms <small>throttled</small><td>n=2<", ">2 of 3<", "over</a><td>over the limit",
-                    ">200% copy <small>over-limit</small>", "Each case at its highest rate", "<h2>blind</h2>",
-                    "<h2>Machine</h2>");
+    ASSERT_IN_ORDER(page_of(csv), "1 point failed. Under half of the limit: 3 of 8 problems. Without a limit: 1.",
+                    "Flagged times: 1 throttled.", "Failures (1)", "Concerns (5)", "blind</a><td>unchecked",
+                    "beaten</a><td>slower than a peer", ">0.80x", "slower</a><td>far from the limit",
+                    "slow</a><td>far from the limit", ">20% copy", ">1.00 ms <small>throttled</small><td>n=2<",
+                    ">2 of 3<", "over</a><td>over the limit", ">200% copy <small>over-limit</small>",
+                    "Each case at its highest rate", "<h2>blind</h2>", "<h2>Machine</h2>");
 }
 
 static void a_tiny_problem_is_not_far_from_its_limit(void **state) {
