@@ -98,14 +98,23 @@ static klab_status measure(void *context, size_t candidate, klab_stage stage, kl
     return klab_ok();
 }
 
-/* A variant that sets itself up may keep that in static variables, so two of its points get a worker each. */
+/* Variants that set themselves up may keep that in the same static variables, so two such get a worker each. */
 static klab_status pair(void *context, const size_t *candidates, klab_pairs *pairs) {
     tuner *t = context;
     klab_config *configs[] = {&t->space->configs[candidates[0]], &t->space->configs[candidates[1]]};
-    const bool needs_own_worker =
-        configs[0]->point.variant == configs[1]->point.variant && configs[0]->point.variant->open;
     klab_supervisor other = t->supervisor;
-    other.link = needs_own_worker ? &t->second_link : other.link;
+    if (configs[0]->point.variant->open && configs[1]->point.variant->open) {
+        const klab_request describe = {.task = KLAB_DESCRIBE_DEVICE,
+                                       .backend = configs[0]->point.problem.backend,
+                                       .device = t->options.selection.device};
+        klab_reply reply;
+        other.link = &t->second_link;
+        if (klab_failed(klab_link_ask(other.link, &describe, &reply))) { /* The GPU may admit only one process. */
+            pairs->states[0] = pairs->states[1] = KLAB_POINT_NOT_OPEN;
+            pairs->count = 0;
+            return klab_ok();
+        }
+    }
     g_autofree klab_local_point *points = g_new0(klab_local_point, KLAB_PAIR);
     for (size_t place = 0; place < KLAB_PAIR; place++) {
         points[place].supervisor = place ? &other : &t->supervisor;

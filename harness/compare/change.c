@@ -5,6 +5,9 @@
 static const double NINE_IN_TEN = 1.28; /* Standard errors. */
 static const double ROUNDING = 1e-12;   /* So that exactly 1% counts as 1%. */
 
+/* A mean that is over the threshold in every round, and by this many standard errors, keeps a point from passing. */
+static const double LIKELY_ERRORS = 3;
+
 static bool reaches(double value, double threshold) {
     return value + ROUNDING >= log1p(threshold);
 }
@@ -14,9 +17,14 @@ static bool has_risen(const klab_estimate *estimate, double threshold) {
 }
 
 const klab_estimate *klab_deciding_estimate(const klab_change *change) {
-    const bool shows_more = !has_risen(&change->typical, change->threshold) ||
-                            reaches(change->mean.value - change->typical.value, change->threshold);
-    return has_risen(&change->mean, change->threshold) && shows_more ? &change->mean : &change->typical;
+    const klab_estimate *typical = &change->typical;
+    const klab_estimate *mean = &change->mean;
+    const double threshold = change->threshold;
+    const bool is_far_above = reaches(mean->value - typical->value, threshold);
+    if (has_risen(mean, threshold))
+        return is_far_above || !has_risen(typical, threshold) ? mean : typical;
+    const bool has_likely_risen = reaches(fmin(mean->lowest, mean->value - LIKELY_ERRORS * mean->error), threshold);
+    return has_likely_risen && (is_far_above || !reaches(typical->value, threshold)) ? mean : typical;
 }
 
 klab_trend klab_trend_of(const klab_change *change) {

@@ -42,7 +42,8 @@ typedef enum klab_method { KLAB_ONE_RUN, KLAB_SEVERAL_RUNS, KLAB_PAIRED_SAMPLES 
 typedef struct klab_estimate {
     double times[KLAB_SIDES];
     double value, error;
-    double reach; /* How far chance could move any point of the family. A claim of change has to clear this. */
+    double lowest; /* Of the rounds' figures, where they took turns. */
+    double reach;  /* How far chance could move any point of the family. A claim of change has to clear this. */
     double
         margin; /* How far it could move this one. A pass needs every point, so it gains nothing from their number. */
 } klab_estimate;
@@ -69,7 +70,7 @@ typedef enum klab_trend { KLAB_SAME, KLAB_FASTER, KLAB_SLOWER, KLAB_UNSURE } kla
  * threshold, and its `margin` rules out a slowdown of that much. */
 klab_trend klab_trend_of(const klab_change *change);
 
-/* The estimate that stands behind that verdict: the mean's, if it has clearly risen by more than the typical call. */
+/* The estimate that stands behind that verdict: the mean's, if that shows a slowdown which the typical call does not. */
 const klab_estimate *klab_deciding_estimate(const klab_change *change);
 
 /* The ends of its interval. */

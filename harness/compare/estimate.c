@@ -13,6 +13,8 @@ typedef struct tails {
 
 static const tails JUDGED_ONCE = {0.025, 0.005}, JUDGED_EACH_ROUND = {0.005, 0.0005};
 
+static const double WIDEST = 4.6; /* A factor of 100. With two rounds, Student's t would give astronomical ones. */
+
 enum {
     /* Fewer rounds may agree by luck, where a process falls into one of two modes. */
     ROUNDS_TO_CONFIRM = 8,
@@ -27,39 +29,43 @@ double klab_default_threshold(klab_method method, bool is_gpu) {
 typedef struct series {
     klab_moments times[KLAB_SIDES], changes;
     klab_moments
-        by_order[2];      /* The changes of the odd rounds, and of the even ones, in which the other side went first. */
+        by_order[2]; /* The changes of the odd rounds, and of the even ones, in which the other side went first. */
+    double lowest;
     double least_squares; /* The sum of the changes' own squared errors, where those are known. */
 } series;
 
-static void add_round(series *s, double base_time, double new_time, double change) {
+static void add_round(series *s, size_t order, double base_time, double new_time, double change) {
     klab_moments_add(&s->times[KLAB_BASE], base_time);
     klab_moments_add(&s->times[KLAB_NEW], new_time);
-    klab_moments_add(&s->by_order[(size_t)s->changes.count % 2], change);
+    klab_moments_add(&s->by_order[order], change);
+    s->lowest = s->changes.count ? fmin(s->lowest, change) : change;
     klab_moments_add(&s->changes, change);
 }
 
-/* Takes the rounds that both sides have. True if the samples of each were paired. */
-static bool match_rounds(const klab_evidence *point, series *typical, series *mean) {
-    bool all_are_paired = true;
+/* The rounds that both sides have. */
+typedef struct matched_rounds {
+    series typical, mean; /* Of those whose samples were paired. */
+    series unpaired;
+} matched_rounds;
+
+static void match_rounds(const klab_evidence *point, matched_rounds *found) {
     const klab_round *a = point->rounds[KLAB_BASE];
     const klab_round *last = a + point->counts[KLAB_BASE] - 1;
-    for (const klab_round *b = point->rounds[KLAB_NEW]; b < point->rounds[KLAB_NEW] + point->counts[KLAB_NEW]; b++) {
+    for (size_t i = 0; i < point->counts[KLAB_NEW]; i++) {
+        const klab_round *b = &point->rounds[KLAB_NEW][i];
         while (a < last && a->number < b->number)
             a++;
         if (a->number != b->number)
             continue;
         if (a->pairs == 0 || a->pairs != b->pairs) {
-            add_round(typical, a->time, b->time, b->time - a->time);
-            add_round(mean, a->time, b->time, b->time - a->time);
-            all_are_paired = false;
+            add_round(&found->unpaired, i % 2, a->time, b->time, b->time - a->time);
             continue;
         }
-        add_round(typical, a->time, b->time, klab_typical_change(a->paired, b->paired, a->pairs));
-        add_round(mean, a->mean.value, b->mean.value, b->mean.value - a->mean.value);
+        add_round(&found->typical, i % 2, a->time, b->time, klab_typical_change(a->paired, b->paired, a->pairs));
+        add_round(&found->mean, i % 2, a->mean.value, b->mean.value, b->mean.value - a->mean.value);
         /* A neighbour's time slices are all alike, so rounds that each caught one can agree closely. */
-        mean->least_squares += a->mean.error * a->mean.error + b->mean.error * b->mean.error;
+        found->mean.least_squares += a->mean.error * a->mean.error + b->mean.error * b->mean.error;
     }
-    return all_are_paired;
 }
 
 /* `rounds` is that of the side with fewer. With no `freedom`, the error is the allowance's. */
@@ -70,8 +76,8 @@ static klab_estimate with_interval(const klab_evidence *point, klab_estimate est
                                  klab_student_quantile(ALLOWANCE_FREEDOM, JUDGED_ONCE.point) / sqrt((double)rounds);
     estimate.error = freedom ? estimate.error : assumed_error;
     freedom = freedom ? freedom : ALLOWANCE_FREEDOM;
-    estimate.margin = klab_student_quantile(freedom, tail.point) * estimate.error;
-    estimate.reach = klab_student_quantile(freedom, family_tail) * estimate.error;
+    estimate.margin = fmin(klab_student_quantile(freedom, tail.point) * estimate.error, WIDEST);
+    estimate.reach = fmin(klab_student_quantile(freedom, family_tail) * estimate.error, WIDEST);
     if (rounds < ROUNDS_TO_CONFIRM)
         estimate.reach = fmax(estimate.reach, klab_student_quantile(ALLOWANCE_FREEDOM, family_tail) * assumed_error);
     return estimate;
@@ -86,8 +92,8 @@ static double pooled_error(klab_moments a, klab_moments b) {
  * orders count alike, and the spread is that within each. */
 static klab_estimate of_matched_rounds(const klab_evidence *point, const series *s) {
     const size_t rounds = (size_t)s->changes.count;
-    klab_estimate estimate = {.times = {s->times[KLAB_BASE].mean, s->times[KLAB_NEW].mean}};
-    const bool weighs_orders = s->by_order[1].count >= 2;
+    klab_estimate estimate = {.times = {s->times[KLAB_BASE].mean, s->times[KLAB_NEW].mean}, .lowest = s->lowest};
+    const bool weighs_orders = s->by_order[0].count >= 2 && s->by_order[1].count >= 2;
     estimate.value = weighs_orders ? (s->by_order[0].mean + s->by_order[1].mean) / 2 : s->changes.mean;
     estimate.error = weighs_orders ? pooled_error(s->by_order[0], s->by_order[1]) / 2 : klab_moments_error(s->changes);
     estimate.error = fmax(estimate.error, sqrt(s->least_squares) / s->changes.count);
@@ -108,14 +114,16 @@ static klab_estimate of_separate_runs(const klab_evidence *point) {
 }
 
 klab_change klab_change_of(const klab_evidence *point, double threshold) {
-    series typical = {0};
-    series mean = {0};
-    const bool all_are_paired = point->took_turns && match_rounds(point, &typical, &mean);
+    matched_rounds found = {0};
+    if (point->took_turns)
+        match_rounds(point, &found);
     klab_change change = {.method = KLAB_SEVERAL_RUNS};
-    if (typical.changes.count > 0) {
-        change.method = all_are_paired ? KLAB_PAIRED_SAMPLES : KLAB_SEVERAL_RUNS;
-        change.typical = of_matched_rounds(point, &typical);
-        change.mean = of_matched_rounds(point, &mean);
+    if (found.typical.changes.count > 0) {
+        change.method = KLAB_PAIRED_SAMPLES;
+        change.typical = of_matched_rounds(point, &found.typical);
+        change.mean = of_matched_rounds(point, &found.mean);
+    } else if (found.unpaired.changes.count > 0) {
+        change.typical = change.mean = of_matched_rounds(point, &found.unpaired);
     } else {
         change.method = point->counts[KLAB_BASE] + point->counts[KLAB_NEW] > 2 ? KLAB_SEVERAL_RUNS : KLAB_ONE_RUN;
         change.typical = change.mean = of_separate_runs(point);

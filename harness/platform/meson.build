@@ -5,6 +5,7 @@ harness_sources += files(
   'pages_cpu.c',
   'platform.c',
   'regions_cpu.c',
+  'settings.c',
   'timer_clock.c',
 )
 if have_cuda

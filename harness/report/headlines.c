@@ -121,7 +121,8 @@ static void add_flags(GString *text, const klab_table *results, ptrdiff_t row, b
         klab_words_split(flags, klab_table_text(results, (size_t)row, "flags"), ' ');
     for (size_t i = 0; i < flags->len; i++) {
         const char *flag = klab_word(flags, i);
-        if (strcmp(flag, "self-checked") != 0 && (strcmp(flag, "over-limit") == 0) == of_share)
+        const bool weakens = strcmp(flag, "self-checked") != 0 && strcmp(flag, "paired") != 0;
+        if (weakens && (strcmp(flag, "over-limit") == 0) == of_share)
             klab_add_word(text, flag);
     }
 }

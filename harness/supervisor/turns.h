@@ -37,6 +37,7 @@ typedef struct klab_response {
     klab_point_state state;
     double ns;
     unsigned flags;
+    bool is_gpu;
 } klab_response;
 
 /* Whoever has a point: this process, or another. A failed status ends the comparison. */

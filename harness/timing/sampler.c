@@ -90,6 +90,14 @@ static klab_status in_phase(const char *range, const char *name, klab_status (*p
     return status;
 }
 
+/* The other side has a fixture of its own, which may have another count of inputs, or may not have replaced its last. */
+static klab_status settle_on_shared_inputs(klab_sampler *s) {
+    klab_fixture *fixture = s->instance->fixture;
+    s->inputs = klab_min(s->inputs, KLAB_SHARED_INPUTS);
+    const size_t last = s->inputs - 1;
+    return fixture->inputs[last].number == last ? klab_ok() : klab_fixture_renew(fixture, last);
+}
+
 klab_status klab_sampler_start(klab_sampler *s) {
     klab_instance *instance = s->instance;
     klab_fixture *fixture = instance->fixture;
@@ -104,7 +112,7 @@ klab_status klab_sampler_start(klab_sampler *s) {
     if (fixture->input_count > 1)
         KLAB_TRY(in_phase("new inputs", "a call on a new input", try_new_inputs, s));
     s->last_conditions = klab_now();
-    return klab_ok();
+    return instance->takes_turns && !s->on_new_inputs ? settle_on_shared_inputs(s) : klab_ok();
 }
 
 klab_status klab_sampler_collect(klab_sampler *s) {

@@ -5,6 +5,8 @@
 #include "harness/check/sample.h"
 #include "harness/timing/outcome.h"
 
+enum { KLAB_SHARED_INPUTS = 2 }; /* The most that an instance which takes turns is sampled on. */
+
 /* Start with the first five fields. */
 typedef struct klab_sampler {
     klab_instance *instance;

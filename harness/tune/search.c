@@ -188,7 +188,7 @@ static klab_round round_of(const klab_pairs *pairs, size_t place, size_t number)
                             alone ? klab_log_mean_of(ns + pairs->count, alone) : klab_log_mean_of(ns, pairs->count)};
 }
 
-/* Where the two do not fit in memory together, each is measured alone, and that counts as one pair. */
+/* Where the two cannot be open together, each is measured alone, and that counts as one pair. */
 static klab_status take_round(const klab_search *search, const size_t *order, klab_pairs *pairs) {
     KLAB_TRY(search->pair(search->context, order, pairs));
     for (size_t place = 0; place < KLAB_PAIR; place++) {

@@ -56,7 +56,7 @@ typedef struct klab_reply {
     double ns;      /* Of that sample, or else NaN. */
     unsigned flags; /* The point's so far. */
 
-    klab_status status; /* Of opening the device. */
+    klab_status status; /* Of opening the device, and of keeping two modules apart. */
     klab_device device;
     char driver[64];
     klab_outcome outcome;

@@ -8,6 +8,7 @@
 #include "config.h"
 #include "harness/check/footprint.h"
 #include "harness/check/phase.h"
+#include "harness/platform/settings.h"
 #include "harness/worker/setup.h"
 
 /* Before any of a module's code is called. */
@@ -143,12 +144,30 @@ static klab_status serve_open_point(klab_worker *worker, const klab_request *req
     return end_point(worker, request->place, status, reply);
 }
 
+static bool holds_two_modules(const klab_worker *worker) {
+    return worker->modules[1].catalog;
+}
+
+static klab_status open_platform(klab_worker *worker, klab_platform *platform, const klab_request *request) {
+    KLAB_TRY(klab_platform_open(platform, request->backend, request->device));
+    if (holds_two_modules(worker))
+        worker->settings[platform - worker->platforms] = klab_process_settings(&platform->device);
+    return klab_ok();
+}
+
+static klab_status require_same_settings(const klab_worker *worker, const klab_platform *platform) {
+    if (!holds_two_modules(worker) ||
+        worker->settings[platform - worker->platforms] == klab_process_settings(&platform->device))
+        return klab_ok();
+    return KLAB_FAIL(KLAB_REFUSED, KLAB_CHANGES_SETTINGS);
+}
+
 static klab_status serve_new_point(klab_worker *worker, const klab_request *request, klab_reply *reply) {
     klab_platform *platform = &worker->platforms[request->backend == KLAB_CPU];
     close_points(worker, request->place);
     klab_outcome_clear(&reply->outcome);
     klab_phase_enter(KLAB_PHASE_DEVICE, "opening the device");
-    reply->status = platform->calls ? klab_ok() : klab_platform_open(platform, request->backend, request->device);
+    reply->status = platform->calls ? klab_ok() : open_platform(worker, platform, request);
     if (klab_failed(reply->status)) {
         klab_platform_close(platform);
         return klab_ok();
@@ -163,6 +182,8 @@ static klab_status serve_new_point(klab_worker *worker, const klab_request *requ
     const klab_status status = run_point(worker, platform, request, reply);
     klab_range_pop();
     klab_range_pop();
+    if (!klab_failed(status))
+        reply->status = require_same_settings(worker, platform);
     return status;
 }
 

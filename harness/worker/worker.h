@@ -17,6 +17,7 @@ typedef struct klab_worker_module {
 typedef struct klab_worker {
     klab_worker_module modules[KLAB_PAIR];
     klab_platform platforms[2];
+    uint64_t settings[2]; /* Of the process, when each was opened. With two modules, a change fails the request. */
     klab_open_point *points[KLAB_PAIR]; /* By place. */
 } klab_worker;
 

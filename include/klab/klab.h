@@ -32,7 +32,7 @@ typedef struct klab_axis {
     bool is_signed;
     const char *choices; /* "rk4,euler" */
     const char *values;  /* Unless a sweep or -a says otherwise: "1000,2^20..2^26". Default: the first choice. */
-    bool scales;         /* Plots run along this axis. Default: the first integer axis does. */
+    bool scales;         /* The problem's size grows along this axis. Default: the first integer axis. */
     bool added_later;    /* Left out of `params` at its first value, so that older results still join. */
 } klab_axis;
 

@@ -7,7 +7,7 @@ from typing import Optional
 from . import Error
 from .runs import Problem, Row, fastest, number, time_ratio
 
-# What `klab compare` allows one run a side to drift, in harness/compare/noise.c.
+# What `klab compare` allows one run a side to drift, in harness/compare/allowance.c.
 STEADY_DRIFT, UNSTEADY_DRIFT, SHORT_NS = 0.03, 0.05, 10_000
 
 

@@ -154,6 +154,9 @@ static void a_rise_of_the_mean_fails(void **state) {
     m.slow_calls = 0.2;
     m.rounds = MOST_ROUNDS;
     assert_int_equal(simulate("every fifth call is slow", m, 100, 1).fail, 100);
+    m.rounds = FIRST_ROUNDS;
+    assert_in_range(simulate("the same, with only the first rounds", m, 100, 1).pass, 0, 10);
+    m.rounds = MOST_ROUNDS;
     m.slow_calls = 0.1;
     assert_in_range(simulate("every tenth call is slow", m, 100, 1).fail, 90, 100);
 }
@@ -187,6 +190,20 @@ static void a_short_budget_costs_decisions_and_not_trust(void **state) {
     }
 }
 
+static void a_round_that_could_not_be_paired_keeps_the_threshold(void **state) {
+    (void)state;
+    static double samples[KLAB_SIDES][12][PAIRS];
+    klab_round rounds[KLAB_SIDES][12];
+    model m = slowed(LONG, 0.025);
+    for (size_t round = 0; round < 12; round++) {
+        m.is_unpaired = round == 0;
+        for (int side = 0; side < KLAB_SIDES; side++)
+            rounds[side][round] = simulate_round(&m, side, round, samples[side][round]);
+    }
+    const klab_change change = klab_change_of(&(klab_evidence){{rounds[0], rounds[1]}, {12, 12}, true, true, 1}, 0);
+    assert_int_equal(klab_trend_of(&change), KLAB_SLOWER);
+}
+
 /* The same kernel on an H100, at 1965 MHz and then at 1815, in one run a side. */
 static void a_deeper_power_cap_is_no_regression(void **state) {
     (void)state;
@@ -214,6 +231,7 @@ int main(void) {
         cmocka_unit_test(a_neighbour_neither_raises_an_alarm_nor_hides_one),
         cmocka_unit_test(modes_of_the_process_are_no_regression),
         cmocka_unit_test(a_short_budget_costs_decisions_and_not_trust),
+        cmocka_unit_test(a_round_that_could_not_be_paired_keeps_the_threshold),
         cmocka_unit_test(a_deeper_power_cap_is_no_regression),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,7 @@
 
 #include "tests/compare/fixtures.h"
 
-enum { PAIRS = 40, MOST_EVENTS = 4000 };
+enum { PAIRS = 40, MOST_EVENTS = 20000 };
 
 static void write_side(const char *side, const char *lines) {
     write_text(test_format("%s.c", side), test_format("#define SIDE \"%s\"\n%s\n%s", side, lines,
@@ -143,6 +143,28 @@ static void sides_that_do_not_fit_together_run_one_after_the_other(void **state)
         assert_contains(ab(0, ARRANGEMENTS[i]).out, "The sides ran one after the other, over 3 rounds");
 }
 
+/* A slow call on an input that it has not seen makes the harness try a new one, on that side alone. */
+static void both_sides_are_sampled_on_the_same_inputs(void **state) {
+    (void)state;
+    const char *notes_input = "note(\"in\", (void *)*(const size_t *)call->buffers[0])";
+    write_side("a", test_format("#define ON_CALL %s", notes_input));
+    write_side(
+        "b", test_format("#define ON_CALL %s; static size_t first, has_napped; size_t x = *(size_t *)call->buffers[0];"
+                         "first = first ? first : x; if (x != first && !has_napped++) usleep(3000)",
+                         notes_input));
+    ab(0, "-q");
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const event *events = read_log();
+    const event *end = events;
+    while (end->process)
+        end++;
+    /* The last round's last samples, which go through two inputs. */
+    for (const event *e = end - PAIRS; e < end; e++)
+        if (strcmp(e->what, "in") == 0)
+            g_hash_table_add(seen, (char *)e->address);
+    assert_int_equal(g_hash_table_size(seen), 2);
+}
+
 /* A hot sample is two calls, so without care only the fast ones would be timed. */
 static void a_slow_call_among_fast_ones_fails_by_the_mean(void **state) {
     (void)state;
@@ -182,8 +204,11 @@ int main(int argc, char **argv) {
         scratch_test(the_first_round_makes_every_check),
         scratch_test(a_point_of_one_side_is_measured_alone),
         scratch_test(sides_that_do_not_fit_together_run_one_after_the_other),
-        test_backend() == KLAB_CPU ? (struct CMUnitTest)scratch_test(a_slow_call_among_fast_ones_fails_by_the_mean)
-                                   : (struct CMUnitTest)scratch_test(both_modules_errors_and_kernels_are_seen),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest on_cpu[] = {scratch_test(both_sides_are_sampled_on_the_same_inputs),
+                                        scratch_test(a_slow_call_among_fast_ones_fails_by_the_mean)};
+    const struct CMUnitTest on_gpu[] = {scratch_test(both_modules_errors_and_kernels_are_seen)};
+    return cmocka_run_group_tests(tests, NULL, NULL) + (test_backend() == KLAB_CPU
+                                                            ? cmocka_run_group_tests(on_cpu, NULL, NULL)
+                                                            : cmocka_run_group_tests(on_gpu, NULL, NULL));
 }

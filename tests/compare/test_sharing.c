@@ -86,6 +86,22 @@ static void a_shared_library_does_not_call_the_other_side(void **state) {
     assert_caught(AB("base/m.so", "new/m.so", "-an=1"), "with a worker each", "export symbols");
 }
 
+static void a_library_that_is_named_by_a_relative_path_is_each_sides_own(void **state) {
+    (void)state;
+    build_both(LIBRARY
+               "module -include dlfcn.h '-DVALUE=((int (*)(void))dlsym(dlopen(\"./libone.so\", 2), \"one\"))()'");
+    assert_caught(AB("base/m.so", "new/m.so", "-an=1", "--base-dir=base", "--new-dir=new"), "with a worker each",
+                  "setting");
+}
+
+static void a_side_that_sets_the_count_of_threads_gets_its_own_process(void **state) {
+    (void)state;
+    build_both(
+        "[ $NAP = 0 ] && SET=0 || SET='omp_set_num_threads(13)'; module -fopenmp -include omp.h -include unistd.h "
+        "\"-DVALUE=($SET, omp_get_max_threads() == 13 ? usleep(2000) + 1 : 1)\"");
+    assert_caught(AB("base/m.so", "new/m.so", "-an=1"), "with a worker each", "setting");
+}
+
 #ifdef __x86_64__
 /* As some compilers do for -ffast-math. */
 static void a_module_that_flushes_denormals_gets_its_own_process(void **state) {
@@ -93,7 +109,7 @@ static void a_module_that_flushes_denormals_gets_its_own_process(void **state) {
     build_both("[ $NAP = 0 ] && MODE=0x8040 || MODE=0; echo \"#include <unistd.h>\n#include <xmmintrin.h>\n"
                "__attribute__((constructor)) static void set(void) { _mm_setcsr(_mm_getcsr() | $MODE); }\" >mode.h;"
                "module -include mode.h '-DVALUE=(_mm_getcsr() & 0x8000 ? 1 : usleep(2000) + 1)'");
-    assert_caught(AB("base/m.so", "new/m.so", "-an=1"), "with a worker each", "did not run in one process");
+    assert_caught(AB("base/m.so", "new/m.so", "-an=1"), "with a worker each", "changes a setting of its whole process");
 }
 #endif
 
@@ -108,6 +124,8 @@ int main(void) {
         scratch_test(each_source_is_compiled_in_its_own_folder),
         scratch_test(each_side_reads_the_files_of_its_own_folder),
         scratch_test(a_shared_library_does_not_call_the_other_side),
+        scratch_test(a_library_that_is_named_by_a_relative_path_is_each_sides_own),
+        scratch_test(a_side_that_sets_the_count_of_threads_gets_its_own_process),
 #ifdef __x86_64__
         scratch_test(a_module_that_flushes_denormals_gets_its_own_process),
 #endif

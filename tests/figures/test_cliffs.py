@@ -36,7 +36,7 @@ class Cliffs(ScriptTest):
 
     def test_the_allowance_is_that_of_klab_compare(self) -> None:
         script = (SOURCE / "scripts/published/cliffs.py").read_text(encoding="utf-8")
-        harness = (SOURCE / "harness/compare/noise.c").read_text(encoding="utf-8")
+        harness = (SOURCE / "harness/compare/allowance.c").read_text(encoding="utf-8")
         [(names, values)] = re.findall(r"^(STEADY_DRIFT.*) = (.*)$", script, re.MULTILINE)
         for name, value in zip(names.split(", "), values.split(", ")):
             self.assertEqual([float(value)], [float(v) for v in re.findall(rf"\b{name} = ([\d.]+)", harness)], name)

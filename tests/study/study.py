@@ -12,6 +12,7 @@ Each comparison is kept in OUT/PART, and adds a row to OUT/study.csv. summary.py
 import argparse
 import csv
 import itertools
+import json
 import os
 import random
 import re
@@ -78,6 +79,7 @@ def summarise(folder: Path, victims: dict[str, int]) -> Row:
     found = {name: next(row for row in rows if f"/extra={extra}/" in row["point"]) for name, extra in victims.items()}
     return {
         "device": read_rows(folder / "new" / "pair-0001" / "results.csv")[0]["device"],
+        "workers": str(json.loads((folder / "new" / "ab.json").read_text(encoding="utf-8"))["workers"]),
         "points": str(len(others)),
         "most_rounds": str(max(int(row["new_rounds"]) for row in rows)),
         "failing": str(sum(row["effect"] == "fails" for row in others)),

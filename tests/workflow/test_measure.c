@@ -138,7 +138,7 @@ static void the_real_klab_can_use_a_folder_again(void **state) {
     for (int turn = 0; turn < 2; turn++) {
         const finished run = run_shell(step);
         require(run.status != 2, "%s", run.out);
-        assert_contains(comment(), "in one worker, over 2 rounds");
+        assert_contains(comment(), "paired, with a worker each, over 2 rounds");
         assert_contains(read_file("../out/report/report.html", NULL), "<h2>bitround</h2>");
     }
     shell("echo typo >kernel.txt");

@@ -83,14 +83,17 @@ static void list_arguments(const klab_command_options *options, const char *filt
 }
 
 /* What the sides print is not shown, but for this. */
-static void tell_conditions(const experiment *e) {
+static void tell_of_missing_gpu(const experiment *e) {
     const char *no_gpu = strstr(e->plan.output->str, "No GPU (");
     if (no_gpu)
         fprintf(stderr, "%.*s\n", (int)strcspn(no_gpu, "\n"), no_gpu);
+}
+
+static void tell_arrangement(experiment *e) {
+    const char *how = e->plan.arrangement == KLAB_IN_SEQUENCE ? "run one after the other" : "get a worker each";
     if (e->plan.reason && !klab_options_find(e->options, QUIET))
-        fprintf(stderr, "The sides %s, since %s.\n",
-                e->plan.arrangement == KLAB_IN_SEQUENCE ? "run one after the other" : "get a worker each",
-                e->plan.reason);
+        fprintf(stderr, "The sides %s, since %s.\n", how, e->plan.reason);
+    e->plan.reason = NULL;
 }
 
 static klab_status run_pair(experiment *e, const char *filter, size_t points) {
@@ -101,6 +104,7 @@ static klab_status run_pair(experiment *e, const char *filter, size_t points) {
                           e->options->origin.flags);
     const double started = klab_now();
     KLAB_TRY(klab_round_run(&e->plan));
+    tell_arrangement(e);
     e->pair_seconds = klab_now() - started;
     e->pair_points = (double)points;
     KLAB_LOCAL_JSON(base, klab_side_describe(&e->plan, KLAB_BASE, e->id));
@@ -172,7 +176,7 @@ static klab_status run_rounds(experiment *e) {
     e->plan.pairing.checks_fully = true;
     KLAB_TRY(run_pair(e, NULL, 0));
     e->plan.pairing.checks_fully = false;
-    tell_conditions(e);
+    tell_of_missing_gpu(e);
     KLAB_TRY(klab_compare_sides(&e->comparison, e->runs.sides, e->rules));
     e->pair_points = (double)e->comparison.count;
     const double batches = ceil(e->pair_seconds / KLAB_SIDES / BATCH_SECONDS);

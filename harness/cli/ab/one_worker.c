@@ -1,5 +1,4 @@
 /* A round in which this process supervises both sides, and one worker holds both modules. */
-#include <float.h>
 #include <unistd.h>
 
 #include "base/io/files.h"
@@ -8,6 +7,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/host.h"
 #include "harness/cli/outputs.h"
+#include "harness/platform/settings.h"
 
 typedef struct hosted_side {
     klab_command_options options;
@@ -36,22 +36,18 @@ static klab_status enter(const char *directory) {
     return !directory || chdir(directory) == 0 ? klab_ok() : klab_file_error("enter", directory);
 }
 
-/* Loading a module that was linked with -ffast-math can switch that on for the whole process. */
-static bool flushes_denormals(void) {
-    volatile double smallest = DBL_MIN;
-    smallest = smallest / 2;
-    return smallest == 0;
-}
-
 static klab_status load(hosted_pair *pair, size_t place, klab_build_side *build, const klab_round_plan *plan) {
     hosted_side *side = &pair->sides[place];
     char *const *argv = (char *const *)build->words->pdata;
     KLAB_TRY(enter(build->directory));
     KLAB_TRY(
         klab_options_parse(&side->options, &klab_run_command.syntax, (int)g_strv_length((char **)argv) - 2, argv + 2));
+    /* Loading a module that was linked with -ffast-math can switch that on for the whole process. */
+    const klab_device host = {.backend = KLAB_CPU};
+    const uint64_t settings = klab_process_settings(&host);
     KLAB_TRY(klab_module_load(&build->module));
-    if (flushes_denormals())
-        return KLAB_FAIL(KLAB_REFUSED, "%s changes the floating-point mode of its process", build->name);
+    if (klab_process_settings(&host) != settings)
+        return KLAB_FAIL(KLAB_REFUSED, KLAB_CHANGES_SETTINGS);
     side->invocation = (klab_invocation){.argv = argv,
                                          .module = &build->module,
                                          .catalog = &side->catalog,

@@ -12,6 +12,7 @@
 #include "base/io/program.h"
 #include "harness/cli/ab/kept.h"
 #include "harness/cli/ab/remote.h"
+#include "harness/platform/settings.h"
 #include "harness/results/manifest.h"
 
 enum { QUOTED_BYTES = 300, WAIT_MICROSECONDS = 2000 };
@@ -117,6 +118,15 @@ static klab_status finish_side(child *c, klab_round_plan *plan, int side) {
 
 /* ---- The arrangements ---- */
 
+/* Starts the round again. */
+static klab_status step_down(klab_round_plan *plan, klab_arrangement arrangement, const char *reason) {
+    plan->arrangement = arrangement;
+    plan->reason = reason;
+    for (int side = 0; side < KLAB_SIDES; side++)
+        klab_remove_run(plan->sides[side].out);
+    return klab_round_run(plan);
+}
+
 /* A side that waits for instructions runs alone once its socket is closed, and one that has run just ends. */
 static klab_status run_in_sequence(child *children, klab_round_plan *plan) {
     const int order[] = {plan->first, 1 - plan->first};
@@ -130,17 +140,26 @@ static klab_status run_in_sequence(child *children, klab_round_plan *plan) {
     return klab_ok();
 }
 
-static klab_status lead_sides(klab_remote *first, klab_remote *second, klab_pairing pairing) {
-    KLAB_LOCAL_WORDS(first_names);
-    KLAB_LOCAL_WORDS(second_names);
-    KLAB_TRY(klab_remote_start(first));
-    KLAB_TRY(klab_remote_start(second));
-    KLAB_TRY(klab_remote_await_names(first, first_names));
-    KLAB_TRY(klab_remote_await_names(second, second_names));
-    const klab_partner partners[] = {{klab_remote_ask, first}, {klab_remote_ask, second}};
-    KLAB_TRY(klab_pair_runs(partners, (GPtrArray *[]){first_names, second_names}, pairing));
-    KLAB_TRY(klab_remote_finish(first));
-    return klab_remote_finish(second);
+/* False if a side fails to open its run, or the two have no point in common. Either comes of a GPU that admits only one
+ * process at a time. */
+static bool open_together(klab_remote *const *remotes, GPtrArray *const *names) {
+    for (int i = 0; i < KLAB_SIDES; i++)
+        if (klab_failed(klab_remote_start(remotes[i])))
+            return false;
+    for (int i = 0; i < KLAB_SIDES; i++)
+        if (klab_failed(klab_remote_await_names(remotes[i], names[i])))
+            return false;
+    for (guint i = 0; i < names[0]->len; i++)
+        if (g_ptr_array_find_with_equal_func(names[1], klab_word(names[0], i), g_str_equal, NULL))
+            return true;
+    return false;
+}
+
+static klab_status lead_sides(klab_remote *const *remotes, GPtrArray *const *names, klab_pairing pairing) {
+    const klab_partner partners[] = {{klab_remote_ask, remotes[0]}, {klab_remote_ask, remotes[1]}};
+    KLAB_TRY(klab_pair_runs(partners, names, pairing));
+    KLAB_TRY(klab_remote_finish(remotes[0]));
+    return klab_remote_finish(remotes[1]);
 }
 
 static klab_status run_with_worker_each(child *children, klab_round_plan *plan) {
@@ -153,7 +172,15 @@ static klab_status run_with_worker_each(child *children, klab_round_plan *plan) 
             return run_in_sequence(children, plan);
         }
     }
-    const klab_status status = lead_sides(&children[order[0]].remote, &children[order[1]].remote, plan->pairing);
+    KLAB_LOCAL_WORDS(first_names);
+    KLAB_LOCAL_WORDS(second_names);
+    GPtrArray *const names[] = {first_names, second_names};
+    klab_remote *const remotes[] = {&children[order[0]].remote, &children[order[1]].remote};
+    if (!open_together(remotes, names)) {
+        stop_children((child(*)[KLAB_SIDES])children);
+        return step_down(plan, KLAB_IN_SEQUENCE, "they cannot be open at the same time");
+    }
+    const klab_status status = lead_sides(remotes, names, plan->pairing);
     for (int side = 0; side < KLAB_SIDES; side++)
         if (!klab_failed(status) || children[side].remote.has_hung_up)
             KLAB_TRY(finish_side(&children[side], plan, side));
@@ -185,11 +212,9 @@ static klab_status run_in_one_worker(child *c, klab_round_plan *plan) {
         return KLAB_FAIL(KLAB_FAULT, "interrupted");
     if (ending == 0)
         return klab_ok();
-    plan->arrangement = KLAB_WORKER_EACH;
-    plan->reason = "they did not run in one process";
-    for (int side = 0; side < KLAB_SIDES; side++)
-        klab_remove_run(plan->sides[side].out);
-    return klab_round_run(plan);
+    const bool changes_settings = strstr(plan->output->str, KLAB_CHANGES_SETTINGS);
+    return step_down(plan, KLAB_WORKER_EACH,
+                     changes_settings ? KLAB_CHANGES_SETTINGS : "they did not run in one process");
 }
 
 klab_status klab_round_run(klab_round_plan *plan) {
