@@ -1,5 +1,6 @@
 harness_sources += files(
   'ab/ab.c',
+  'ab/agenda.c',
   'ab/kept.c',
   'ab/one_worker.c',
   'ab/pairing.c',

@@ -50,12 +50,17 @@ bool klab_leaves_room(const klab_change *change, double accepted) {
     return reaches(estimate->value + estimate->margin, accepted + change->threshold);
 }
 
+bool klab_rose_in_every_round(const klab_change *change) {
+    return reaches(fmax(change->typical.lowest, change->mean.lowest), change->threshold);
+}
+
 bool klab_is_open(const klab_change *change, double accepted) {
     const klab_trend trend = klab_trend_of(change);
     if (trend == KLAB_SLOWER && expm1(klab_deciding_estimate(change)->value) > accepted)
         return false;
     /* One slow sample lifts the mean of its round, and of all rounds by just one standard error. */
-    const bool mean_may_rise = reaches(change->mean.value - change->mean.error, accepted + change->threshold);
+    const double doubt = change->mean.rounds > 1 ? change->mean.error : 0;
+    const bool mean_may_rise = reaches(change->mean.value - doubt, accepted + change->threshold);
     return trend == KLAB_UNSURE || klab_leaves_room(change, accepted) || mean_may_rise;
 }
 

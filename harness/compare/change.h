@@ -19,6 +19,7 @@ typedef struct klab_round {
     const double *paired; /* In their order. */
     size_t pairs;
     klab_log_mean mean; /* Of those, or of a long turn's samples if there was one. */
+    bool has_long_turn;
 
     /* Each is 0 if it is not known. */
     double spread;                                  /* From the lower quartile to the upper. */
@@ -42,7 +43,8 @@ typedef enum klab_method { KLAB_ONE_RUN, KLAB_SEVERAL_RUNS, KLAB_PAIRED_SAMPLES 
 typedef struct klab_estimate {
     double times[KLAB_SIDES];
     double value, error;
-    double lowest; /* Of the rounds' figures, where they took turns. */
+    size_t rounds;
+    double lowest; /* Of their figures, where the sides took turns. */
     double reach;  /* How far chance could move any point of the family. A claim of change has to clear this. */
     double
         margin; /* How far it could move this one. A pass needs every point, so it gains nothing from their number. */
@@ -79,6 +81,8 @@ double klab_interval_high(const klab_change *change);
 
 /* Whether a slowdown that matters is still possible. `accepted` is the fraction that does not matter, or 0. */
 bool klab_leaves_room(const klab_change *change, double accepted);
+
+bool klab_rose_in_every_round(const klab_change *change);
 
 /* Whether more rounds could still change the verdict. */
 bool klab_is_open(const klab_change *change, double accepted);

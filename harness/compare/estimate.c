@@ -44,7 +44,8 @@ static void add_round(series *s, size_t order, double base_time, double new_time
 
 /* The rounds that both sides have. */
 typedef struct matched_rounds {
-    series typical, mean; /* Of those whose samples were paired. */
+    series typical;          /* Of those whose samples were paired, */
+    series mean, long_turns; /* and their means, by whether they had long turns. */
     series unpaired;
 } matched_rounds;
 
@@ -62,9 +63,10 @@ static void match_rounds(const klab_evidence *point, matched_rounds *found) {
             continue;
         }
         add_round(&found->typical, i % 2, a->time, b->time, klab_typical_change(a->paired, b->paired, a->pairs));
-        add_round(&found->mean, i % 2, a->mean.value, b->mean.value, b->mean.value - a->mean.value);
+        series *mean = a->has_long_turn && b->has_long_turn ? &found->long_turns : &found->mean;
+        add_round(mean, i % 2, a->mean.value, b->mean.value, b->mean.value - a->mean.value);
         /* A neighbour's time slices are all alike, so rounds that each caught one can agree closely. */
-        found->mean.least_squares += a->mean.error * a->mean.error + b->mean.error * b->mean.error;
+        mean->least_squares += a->mean.error * a->mean.error + b->mean.error * b->mean.error;
     }
 }
 
@@ -74,6 +76,7 @@ static klab_estimate with_interval(const klab_evidence *point, klab_estimate est
     const double family_tail = tail.family / (double)point->family;
     const double assumed_error = klab_drift_allowance(point) /
                                  klab_student_quantile(ALLOWANCE_FREEDOM, JUDGED_ONCE.point) / sqrt((double)rounds);
+    estimate.rounds = rounds;
     estimate.error = freedom ? estimate.error : assumed_error;
     freedom = freedom ? freedom : ALLOWANCE_FREEDOM;
     estimate.margin = fmin(klab_student_quantile(freedom, tail.point) * estimate.error, WIDEST);
@@ -121,7 +124,7 @@ klab_change klab_change_of(const klab_evidence *point, double threshold) {
     if (found.typical.changes.count > 0) {
         change.method = KLAB_PAIRED_SAMPLES;
         change.typical = of_matched_rounds(point, &found.typical);
-        change.mean = of_matched_rounds(point, &found.mean);
+        change.mean = of_matched_rounds(point, found.long_turns.changes.count ? &found.long_turns : &found.mean);
     } else if (found.unpaired.changes.count > 0) {
         change.typical = change.mean = of_matched_rounds(point, &found.unpaired);
     } else {

@@ -195,6 +195,7 @@ static void add_paired_samples(klab_side *side, const klab_table *samples) {
             round->paired = g_memdup2(times, count * sizeof *times);
             round->pairs = count;
         }
+        round->has_long_turn = count && klab_table_number(samples, row, "repetition") > 0;
         round->mean = count ? klab_log_mean_of(times, count) : round->mean;
     }
 }

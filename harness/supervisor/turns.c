@@ -127,7 +127,7 @@ static klab_status take_samples(turns *t, klab_budget budget) {
 
 klab_status klab_take_turns(const klab_partner *partners, klab_instruction opening, klab_budget budget,
                             klab_pairs *pairs) {
-    turns t = {.partners = partners, .pairs = pairs};
+    turns t = {.partners = partners, .pairs = pairs, .flags = opening.was_throttled ? KLAB_FLAG_THROTTLED : 0};
     pairs->states[0] = pairs->states[1] = KLAB_POINT_NOT_OPEN;
     opening.step = KLAB_STEP_OPEN;
     opening.place = 0;

@@ -16,10 +16,11 @@ typedef enum klab_step {
 
 typedef struct klab_instruction {
     klab_step step;
-    size_t place;      /* 0 for the point that is opened first. */
-    uint64_t number;   /* Of a sample. */
-    const char *name;  /* Of the point, for opening and storing. */
-    bool checks_fully; /* Open it with all its inputs, and make all of `klab check`'s checks before storing it. */
+    size_t place;       /* 0 for the point that is opened first. */
+    uint64_t number;    /* Of a sample. */
+    const char *name;   /* Of the point, for opening and storing. */
+    bool checks_fully;  /* Open it with all its inputs, and make all of `klab check`'s checks before storing it. */
+    bool was_throttled; /* In an earlier round. A cap that comes and goes may not show in this one. */
 
     /* To store. The first `pair_count` were paired, and the rest are from a long turn. */
     const double *samples;

@@ -184,6 +184,7 @@ static klab_round round_of(const klab_pairs *pairs, size_t place, size_t number)
                         .time = log(klab_median(ns, pairs->count)),
                         .paired = ns,
                         .pairs = pairs->count,
+                        .has_long_turn = alone > 0,
                         .mean =
                             alone ? klab_log_mean_of(ns + pairs->count, alone) : klab_log_mean_of(ns, pairs->count)};
 }

@@ -61,6 +61,14 @@ static void only_open_points_get_more_rounds(void **state) {
     assert_false(klab_is_file("out/new/pair-0005/results.csv"));
 }
 
+static void a_point_that_looks_slower_is_settled_first(void **state) {
+    (void)state;
+    write_build("old", "printf '%s\\n' 'steady 100000' 'slowed 200000'");
+    write_build("young", "printf '%s\\n' 'steady 100000' 'slowed 207000'");
+    assert_contains(strstr(ab(1, "./old", "./young").err, "round 4: 1 open point"), "round 3: 1 point");
+    assert_int_equal(rounds_of("steady"), 3);
+}
+
 static void a_point_that_the_new_build_lacks_is_undecided(void **state) {
     (void)state;
     write_build("old", "printf '%s\\n' 'steady 100000' 'gone 1000'");
@@ -174,6 +182,7 @@ int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest scripted[] = {
         scratch_test(only_open_points_get_more_rounds),
+        scratch_test(a_point_that_looks_slower_is_settled_first),
         scratch_test(a_point_that_the_new_build_lacks_is_undecided),
         scratch_test(a_gate_for_the_gpu_does_not_pass_on_the_cpu),
         scratch_test(both_builds_get_just_what_was_given),

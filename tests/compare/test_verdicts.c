@@ -111,10 +111,11 @@ static void several_runs_measure_the_drift(void **state) {
     compare(3, "runs/1", "runs/1");
 }
 
-/* The pairs agree, and only the second repetition shows that the new side is slower when it runs alone. */
+/* The pairs agree, and only the second repetition shows that the new side is slower when it runs alone.
+ * The first two rounds have none. */
 static void a_long_turn_can_fail_a_point(void **state) {
     (void)state;
-    for (int i = 0; i < 16; i++) {
+    for (int i = 0; i < 20; i++) {
         const char *side = i % 2 ? "new" : "base";
         const char *folder = test_format("%s/pair-%04d", side, i / 2 + 1);
         assert_ok(klab_make_folder(folder));
@@ -123,8 +124,8 @@ static void a_long_turn_can_fail_a_point(void **state) {
                    "case,variant,backend,params,block,knobs,cache,status,median_ns,flags\n"
                    "a,auto,cuda,,,,cold,ok,1000000,throttled paired\n");
         write_text(test_format("%s/samples.csv", folder),
-                   test_format("point,repetition,samples_ns\na/cuda/auto,0,1000000 1000100\na/cuda/auto,1,%d\n",
-                               (i % 2 ? 1030000 : 1000000) + 100 * (i % 3)));
+                   test_format("point,repetition,samples_ns\na/cuda/auto,0,1000000 1000100\n%s,1,%d\n",
+                               i < 4 ? "none" : "a/cuda/auto", (i % 2 ? 1030000 : 1000000) + 100 * (i % 3)));
     }
     assert_contains(compare(1, "base", "new").out, "+3.00%");
 }

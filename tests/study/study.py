@@ -31,8 +31,8 @@ NEIGHBOUR_SECONDS = 600  # It is stopped after each comparison. This ends it eve
 
 # By back end and part: the victims' names, and their `extra` in cases.c.
 VICTIMS = {
-    ("cuda", "slowed"): {"4 us, 5%": 96, "20 us, 1.5%": 144, "100 us, 1.5%": 720},
-    ("cuda", "bursty"): {"20 us, 3%": 288},
+    ("cuda", "slowed"): {"4 us, 5%": 88, "20 us, 1.5%": 136, "100 us, 1.5%": 712},
+    ("cuda", "bursty"): {"20 us, 3%": 272},
     ("cpu", "slowed"): {"100 us, 3%": 1500},
     ("cpu", "bursty"): {"100 us, 3%": 1500},
 }

@@ -1,12 +1,14 @@
-/* klab ab: decides which points get another round, and when to stop. */
+/* klab ab: its flags, and its rounds. */
 #include <stdlib.h>
 
 #include "base/io/clock.h"
 #include "base/io/values.h"
+#include "harness/cli/ab/agenda.h"
 #include "harness/cli/ab/kept.h"
 #include "harness/cli/ab/sides.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/compare.h"
+#include "harness/results/names.h"
 #include "harness/supervisor/seconds.h"
 #include "harness/supervisor/variables.h"
 
@@ -30,11 +32,10 @@ static const klab_flag PASSED_FLAGS[] = {
     {0},
 };
 
-static const double LEAST_DEFAULT_BUDGET = 60;
 static const double BATCH_SECONDS = 10; /* For one side. Sides that run in sequence are about this far apart. */
 
 /* A filter is one argument, and one regular expression, and neither may be very long. */
-enum { DEFAULT_ROUNDS = 3, FEWEST_ROUNDS = 2, MOST_ROUNDS = 40, MOST_FILTER_BYTES = 16000 };
+enum { MOST_FILTER_BYTES = 16000 };
 
 typedef struct experiment {
     const klab_command_options *options;
@@ -44,11 +45,8 @@ typedef struct experiment {
     klab_kept_runs runs;
     char *id; /* Marks the two folders of runs as those of one comparison. */
     klab_verdicts comparison;
-    int64_t first_rounds;
-    bool rounds_are_given;
-    double budget; /* 0 until the default is known. */
-    double started;
-    double pair_seconds, pair_points; /* Of the latest pair. */
+    klab_agenda agenda;
+    int first_of_odd_rounds;
     size_t batch_points;
 } experiment;
 
@@ -56,6 +54,8 @@ static void experiment_free(experiment *e) {
     klab_verdicts_free(&e->comparison);
     klab_kept_runs_close(&e->runs);
     klab_sides_close(&e->plan);
+    klab_agenda_free(&e->agenda);
+    g_clear_pointer(&e->plan.pairing.throttled, g_hash_table_unref);
     g_free(e->id);
     klab_gate_file_free(&e->gate);
 }
@@ -96,43 +96,24 @@ static void tell_arrangement(experiment *e) {
     e->plan.reason = NULL;
 }
 
-static klab_status run_pair(experiment *e, const char *filter, size_t points) {
+static klab_status run_pair(experiment *e, size_t round, const char *filter) {
     KLAB_LOCAL_WORDS(arguments);
     list_arguments(e->options, filter, arguments);
     for (int side = 0; side < KLAB_SIDES; side++)
         klab_side_prepare(&e->plan.sides[side], klab_kept_runs_next(&e->runs, side), arguments,
                           e->options->origin.flags);
-    const double started = klab_now();
+    e->plan.first = round % 2 ? e->first_of_odd_rounds : 1 - e->first_of_odd_rounds;
+    e->plan.pairing.checks_fully = round == 1;
     KLAB_TRY(klab_round_run(&e->plan));
     tell_arrangement(e);
-    e->pair_seconds = klab_now() - started;
-    e->pair_points = (double)points;
     KLAB_LOCAL_JSON(base, klab_side_describe(&e->plan, KLAB_BASE, e->id));
     KLAB_LOCAL_JSON(new, klab_side_describe(&e->plan, KLAB_NEW, e->id));
     return klab_kept_runs_add(&e->runs, (json_t *[]){base, new});
 }
 
-static void show_progress(const experiment *e, int64_t round, const char *points) {
+static void show_progress(const experiment *e, size_t round, const char *points) {
     if (!klab_options_find(e->options, QUIET))
-        fprintf(stderr, "[%.0f s] round %lld: %s\n", klab_now() - e->started, (long long)round, points);
-}
-
-/* Starting two processes takes its time however few the points, so only half of the cost is taken to shrink. */
-static bool fits_budget(const experiment *e, int64_t round, size_t points) {
-    if (round <= (e->rounds_are_given ? e->first_rounds : FEWEST_ROUNDS) || e->budget == 0)
-        return true;
-    const double share = (double)points / e->pair_points;
-    return klab_now() - e->started + e->pair_seconds * fmax(share, (1 + share) / 2) <= e->budget;
-}
-
-/* The names are copied, since the sides grow under the comparison while the round runs. */
-static void choose_points(const experiment *e, int64_t round, GPtrArray *names) {
-    for (size_t i = 0; i < e->comparison.count; i++) {
-        const klab_compared *point = &e->comparison.points[i];
-        if (round <= e->first_rounds ? point->has_change && !klab_is_ceiling(point->key.case_name)
-                                     : round <= MOST_ROUNDS && klab_deserves_round(point))
-            klab_words_add(names, point->name);
-    }
+        fprintf(stderr, "[%.0f s] round %zu: %s\n", klab_now() - e->agenda.started, round, points);
 }
 
 static size_t make_filter(const experiment *e, const GPtrArray *names, size_t first, GString *filter) {
@@ -145,48 +126,53 @@ static size_t make_filter(const experiment *e, const GPtrArray *names, size_t fi
     return count;
 }
 
-static klab_status run_round(experiment *e, int64_t round, bool *goes_on) {
+static klab_status judge(experiment *e) {
+    const klab_side *side = &e->runs.sides[KLAB_NEW];
+    for (const klab_side_point *point = side->points; point < side->points + side->count; point++)
+        if (point->round_count && point->rounds[point->round_count - 1].has_long_turn)
+            klab_name_set_add(e->plan.pairing.throttled, point->name);
+    return klab_compare_sides(&e->comparison, e->runs.sides, e->rules);
+}
+
+/* The names are copies, since the sides grow under the comparison while the round runs. */
+static klab_status run_next_round(experiment *e, bool *goes_on) {
     KLAB_LOCAL_WORDS(names);
-    choose_points(e, round, names);
-    *goes_on = names->len > 0;
-    e->plan.first = 1 - e->plan.first;
+    const size_t round = klab_agenda_next(&e->agenda, &e->comparison, names);
+    *goes_on = round > 0;
     for (size_t first = 0, count = 0; first < names->len; first += count) {
         KLAB_LOCAL_TEXT(filter);
         KLAB_LOCAL_TEXT(points);
         count = make_filter(e, names, first, filter);
-        if (!(*goes_on = fits_budget(e, round, count)))
+        if (!(*goes_on = klab_agenda_has_time(&e->agenda, round, count))) {
+            show_progress(e, round, "stopped by --budget");
             break;
+        }
         if (count < names->len)
             g_string_append_printf(points, "%zu to %zu of ", first + 1, first + count);
-        g_string_append_printf(points, "%u %spoint%s", names->len, round > e->first_rounds ? "open " : "",
+        g_string_append_printf(points, "%u %spoint%s", names->len, round > e->agenda.first_rounds ? "open " : "",
                                names->len == 1 ? "" : "s");
         show_progress(e, round, points->str);
-        KLAB_TRY(run_pair(e, filter->str, count));
+        const double started = klab_now();
+        KLAB_TRY(run_pair(e, round, filter->str));
+        klab_agenda_note_cost(&e->agenda, count, klab_now() - started);
     }
-    if (!*goes_on && names->len > 0)
-        show_progress(e, round, "stopped by --budget");
-    return klab_compare_sides(&e->comparison, e->runs.sides, e->rules);
+    return judge(e);
 }
 
 /* The first round is the whole selection, and shows which points each build has and what they cost. */
 static klab_status run_rounds(experiment *e) {
-    e->started = klab_now();
+    klab_agenda_start(&e->agenda);
+    e->first_of_odd_rounds = g_random_boolean();
+    e->plan.pairing.throttled = klab_name_set_new();
     show_progress(e, 1, "all points");
-    e->plan.first = g_random_boolean();
-    e->plan.pairing.checks_fully = true;
-    KLAB_TRY(run_pair(e, NULL, 0));
-    e->plan.pairing.checks_fully = false;
+    KLAB_TRY(run_pair(e, 1, NULL));
     tell_of_missing_gpu(e);
-    KLAB_TRY(klab_compare_sides(&e->comparison, e->runs.sides, e->rules));
-    e->pair_points = (double)e->comparison.count;
-    const double batches = ceil(e->pair_seconds / KLAB_SIDES / BATCH_SECONDS);
-    e->batch_points = (size_t)ceil(e->pair_points / fmax(1, batches));
-    bool goes_on = true;
-    for (int64_t round = 2; goes_on; round++) {
-        if (round > e->first_rounds && e->budget == 0)
-            e->budget = fmax(LEAST_DEFAULT_BUDGET, 2 * (klab_now() - e->started));
-        KLAB_TRY(run_round(e, round, &goes_on));
-    }
+    KLAB_TRY(judge(e));
+    const double seconds = klab_now() - e->agenda.started;
+    klab_agenda_note_cost(&e->agenda, e->comparison.count, seconds);
+    e->batch_points = (size_t)ceil((double)e->comparison.count / fmax(1, ceil(seconds / KLAB_SIDES / BATCH_SECONDS)));
+    for (bool goes_on = true; goes_on;)
+        KLAB_TRY(run_next_round(e, &goes_on));
     return klab_ok();
 }
 
@@ -200,12 +186,12 @@ static klab_status read_flags(experiment *e) {
         return KLAB_FAIL(KLAB_INVALID,
                          "ab takes one file for each side, and %s is a third; a file that both sides need follows --",
                          regex);
-    e->rounds_are_given = rounds;
-    e->first_rounds = DEFAULT_ROUNDS;
+    int64_t first_rounds = KLAB_DEFAULT_ROUNDS;
     if (rounds)
-        KLAB_TRY(klab_parse_bounded("--rounds", rounds, FEWEST_ROUNDS, 1000, &e->first_rounds));
+        KLAB_TRY(klab_parse_bounded("--rounds", rounds, KLAB_FEWEST_ROUNDS, 1000, &first_rounds));
+    e->agenda = (klab_agenda){.first_rounds = (size_t)first_rounds, .rounds_are_given = rounds};
     if (budget)
-        KLAB_TRY(klab_parse_seconds("--budget", budget, false, &e->budget));
+        KLAB_TRY(klab_parse_seconds("--budget", budget, false, &e->agenda.budget));
     KLAB_TRY(klab_read_rules(e->options, &e->gate, &e->rules));
     e->rules.may_have_fallen_back = !e->options->selection.backends;
     return klab_ok();

@@ -19,8 +19,10 @@ static klab_status release_both(const klab_partner *partners) {
 /* Where there is no room for both, each gets the whole device. */
 static klab_status pair_point(const klab_partner *partners, const char *name, klab_pairing pairing) {
     klab_pairs pairs;
-    KLAB_TRY(klab_take_turns(partners, (klab_instruction){.name = name, .checks_fully = pairing.checks_fully},
-                             pairing.budget, &pairs));
+    const klab_instruction opening = {.name = name,
+                                      .checks_fully = pairing.checks_fully,
+                                      .was_throttled = g_hash_table_contains(pairing.throttled, name)};
+    KLAB_TRY(klab_take_turns(partners, opening, pairing.budget, &pairs));
     const bool is_cramped = pairs.states[0] == KLAB_POINT_LACKED_MEMORY || pairs.states[1] == KLAB_POINT_LACKED_MEMORY;
     for (size_t place = 0; place < KLAB_PAIR; place++) {
         if (is_cramped)

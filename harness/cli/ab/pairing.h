@@ -7,6 +7,7 @@
 typedef struct klab_pairing {
     klab_budget budget; /* As the user gave it. */
     bool checks_fully;
+    GHashTable *throttled; /* The names of the points that needed long turns in an earlier round. */
 } klab_pairing;
 
 /* `names` are each partner's points. Every one of them gets its row. */
