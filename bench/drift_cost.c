@@ -66,11 +66,13 @@ static klab_status describe(const void *data, klab_work *work) {
     klab_declare(work, "cost", KLAB_OUT, KLAB_F64, 1)->tolerance = (klab_tolerance){KLAB_RELATIVE, TOLERANCE, 0};
     klab_declare(work, "gradient", KLAB_OUT, KLAB_F64, dims * problem->segments)->tolerance =
         (klab_tolerance){KLAB_NORM, TOLERANCE, 0};
-    /* For each axis: a difference, and multiply-adds into the square and into a sum. Then e, and its sum.
-     * The bytes are mostly the list's 8 a pair, which a variant that regroups the pairs need not read. */
+    /* For each axis: a difference, and multiply-adds into the square and into a sum. Then e, and its sum. */
     work->items = (double)problem->pairs;
     work->flops = (5 * (double)dims + 2) * work->items;
     work->precision = KLAB_F32;
+    /* The list and the segments are fixed, and a variant that regroups the points may need next to nothing of them.
+     * That leaves the coordinates, the correction and the gradient. */
+    work->bytes = (double)dims * (4 * (double)problem->points + 16 * (double)problem->segments);
     return klab_ok();
 }
 

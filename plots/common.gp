@@ -60,6 +60,12 @@ series_cell(row) = is_history ? "" : \
 is_timed(row) = (strcol("status") eq "ok" || strcol("status") eq "unchecked") && number("items_per_s") > 0
 fits(position, name, wanted) = given < position || text(name) eq wanted
 
+# Runs of klab 0.1.0 have no `needs`, and gnuplot stops at a column that is not there.
+has_needs = 0
+set datafile separator "\t"
+stats as_file(csv) every ::0::0 using (has_needs = strstrt(",".strcol(1), ",needs") > 0) nooutput
+needs_cell(row) = has_needs ? strcol("needs") : ""
+
 rows = 0
 found = 0
 device = ""
@@ -86,20 +92,27 @@ array Limit[rows]
 array Intensity[rows]
 array Flops[rows]
 array Items[rows]
+array Needs[rows]
 count = 0
 variants = 0
 note_variant(name) = (variant_ = number_of("variant ".name, strlen(name), variants + 1), \
     variants = max(variants, variant_), Name[variant_] = name, 0)
 note_row(i) = (count = i, Variant[i] = variant_, Series[i] = series_cell(0), Params[i] = text("params"), \
     Block[i] = text("block"), Size[i] = number("size"), Items[i] = number("items"), \
-    Rate[i] = number("items_per_s"), \
+    Rate[i] = number("items_per_s"), Needs[i] = needs_cell(0), \
     Limit[i] = number("limit_pct") > 0 ? Rate[i] * 100 / number("limit_pct") : 0, \
     Intensity[i] = number("bytes") > 0 ? number("flops") / number("bytes") : 0, \
     Flops[i] = Items[i] > 0 ? Rate[i] * number("flops") / Items[i] : 0, 0)
 
-array RoofName[4] = ["copy", "read", "fp64", "fp32"]
-array Roof[4] = [0, 0, 0, 0]
-note_roof(name) = sum [k = 1:4] (name eq RoofName[k] ? (Roof[k] = max(Roof[k], number("items_per_s")), 0) : 0)
+# The `roofs` ceilings of the back end that are a bandwidth or a peak of arithmetic, each at its highest rate.
+array RoofName[rows]
+array RoofItem[rows]
+array Roof[rows]
+roofs = 0
+note_roof(name) = name eq "launch" || name eq "transfer" ? 0 : \
+    (roof_ = number_of("roof ".name, strlen(name), roofs + 1), \
+     Roof[roof_] = max(roof_ > roofs ? 0 : Roof[roof_], number("items_per_s")), roofs = max(roofs, roof_), \
+     RoofName[roof_] = name, RoofItem[roof_] = text("item"), 0)
 
 is_counted(row) = !is_history && is_timed(row) && text("cache") eq cache && number("size") > 0
 visit(row) = text("backend") ne backend ? 0 : \

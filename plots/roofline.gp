@@ -1,5 +1,5 @@
-# A case under the roofs that the run measured: each variant at its best, at the largest problem of each series.
-# A case that counts no flops, such as ceiling_copy, gives the roofs alone.
+# A case under the roofs that its rows need: each variant at its best, at the largest problem of each series.
+# A case that counts no flops, such as ceiling_copy, gives all the roofs that the run measured, alone.
 #
 #     gnuplot -c roofline.gp CSV OUT [CASE [BACKEND [CACHE]]]
 #     gnuplot -c roofline.gp results.csv roofline.pdf wave_step cuda cold
@@ -9,15 +9,12 @@ folder = ""
 do for [i = 1:strlen(ARG0)] { if (ARG0[i:i] eq "/") { folder = ARG0[1:i] } }
 load (folder[1:1] eq "/" ? "" : "./").folder."common.gp"
 
-bandwidth = max(Roof[1], Roof[2])
-peak = max(Roof[3], Roof[4])
-if (bandwidth == 0 || peak == 0) { exit error "that back end lacks the ceilings of bandwidth or arithmetic" }
-
 array Group[rows]
 array Largest[rows]
 groups = 0
 do for [i = 1:count] {
-    if (Intensity[i] <= 0 || Flops[i] <= 0) { Group[i] = 0; continue }
+    # A row whose own roof was not measured is not drawn under another.
+    if (Intensity[i] <= 0 || Flops[i] <= 0 || (Needs[i] ne "" && Limit[i] == 0)) { Group[i] = 0; continue }
     g = number_of("series ".Series[i], salt_of(Series[i]), groups + 1)
     if (g > groups) { groups = g; Largest[g] = i }
     if (Size[i] > Size[Largest[g]]) { Largest[g] = i }
@@ -32,13 +29,29 @@ do for [i = 1:count] {
 }
 intensity(g) = Intensity[Largest[g]]
 
-ridge = peak / bandwidth
-low = ridge / 100; high = ridge * 8
+is_bandwidth(k) = RoofItem[k] eq "byte"
+needs_roof(g, k) = Needs[Largest[g]] eq "" || setting(Needs[Largest[g]], RoofName[k]) ne ""
+array Shown[max(1, roofs)]
+shown = 0
+bandwidth = 0; peak = 0; lowest_bandwidth = 1e300; lowest_peak = 1e300
+do for [k = 1:roofs] {
+    if (groups > 0 && (sum [g = 1:groups] needs_roof(g, k)) == 0) { continue }
+    shown = shown + 1
+    Shown[shown] = k
+    if (is_bandwidth(k)) {
+        bandwidth = max(bandwidth, Roof[k]); lowest_bandwidth = min(lowest_bandwidth, Roof[k])
+    } else {
+        peak = max(peak, Roof[k]); lowest_peak = min(lowest_peak, Roof[k])
+    }
+}
+if (bandwidth == 0 || peak == 0) { exit error "that back end lacks the ceilings of bandwidth or arithmetic" }
+
+low = min(peak / 100, lowest_peak / 4) / bandwidth; high = max(8 * peak / bandwidth, 2 * peak / lowest_bandwidth)
 do for [g = 1:groups] { low = min(low, intensity(g) / 2); high = max(high, intensity(g) * 2) }
 eval log_axis("x")
 x_low = low; x_high = high
 
-low = x_low * bandwidth; high = peak
+low = x_low * lowest_bandwidth; high = peak
 drawn = ""
 set print $Points
 print "# intensity, flop/s" # Without a first line, a case with no points would have no block.
@@ -59,10 +72,18 @@ LETTERS = "abcdefghijkl"
 notes = groups <= strlen(LETTERS) ? groups : 0
 title = groups ? case.": roofline" : "Roofline"
 detail = groups ? subtitle("") : device
-legend = 70 + LETTER * max(longest_name, 17)
+
+# "tensor_bf16" is shown as "tensor BF16", and "l2" as "L2".
+upper(s) = s eq "" ? "" : (at_ = strstrt("abcdefghijklmnopqrstuvwxyz", s[1:1]), \
+    at_ ? "ABCDEFGHIJKLMNOPQRSTUVWXYZ"[at_:at_] : s[1:1]).upper(s[2:*])
+pretty(name) = strstrt(name, "_") ? name[1:strstrt(name, "_") - 1]." ".pretty(name[strstrt(name, "_") + 1:*]) : \
+    strstrt("0123456789", name[strlen(name):*]) ? upper(name) : name
+roof_title(k) = pretty(RoofName[k])." ".si(Roof[k]).(is_bandwidth(k) ? "B" : RoofItem[k])."/s"
+do for [j = 1:shown] { longest_name = max(longest_name, strlen(roof_title(Shown[j]))) }
+legend = 70 + LETTER * longest_name
 width = width_for(560 + legend, title, detail)
 do for [g = 1:notes] { width = max(width, ceil(120 + LETTER * strlen(Params[Largest[g]]))) }
-base = max(390, HEADING + 24 * (words(drawn) + 5))
+base = max(390, HEADING + 24 * (words(drawn) + shown + 1))
 height = base + 58 + 17 * notes + (notes ? 8 : 0)
 array Tag[strlen(LETTERS)]
 is_close(g, k) = abs(log(intensity(g) / intensity(k))) < 0.06 * log(x_high / x_low)
@@ -85,20 +106,23 @@ set ylabel "Performance (flop/s)"
 
 # Each roof is a straight line from the edge of the plot to where it meets the highest roof of the other kind.
 set print $Roofs
-do for [k = 1:4] {
-    roof = max(Roof[k], 1)
-    if (k <= 2) { print x_low, x_low * roof; print peak / roof, peak }
-    if (k > 2) { print roof / bandwidth, roof; print x_high, roof }
+do for [j = 1:shown] {
+    roof = Roof[Shown[j]]
+    if (is_bandwidth(Shown[j])) {
+        print x_low, x_low * roof; print peak / roof, peak
+    } else {
+        print roof / bandwidth, roof; print x_high, roof
+    }
     print ""; print ""
 }
 unset print
-roofs = ""
-do for [k = 1:4] { if (Roof[k] > 0) { roofs = roofs." ".k } }
+
+# Four dashes in three shades give twelve roofs a look of their own.
 set dashtype 1 solid; set dashtype 2 (2, 3); set dashtype 3 (8, 3); set dashtype 4 (8, 3, 2, 3)
-roof_title(k) = word("copy read FP64 FP32", k)." ".si(Roof[k]).(k <= 2 ? "B/s" : "flop/s")
+array Shade[3] = [0x000000, 0x999999, 0x8C510A]
 variant_at(k) = drawn eq "" ? 1 : int(word(drawn, k)) # gnuplot evaluates this even in an empty loop.
-plot for [k in roofs] $Roofs index (int(k) - 1) with lines linecolor "black" linewidth 1.4 dashtype int(k) \
-         title roof_title(int(k)), \
+plot for [j = 1:shown] $Roofs index (j - 1) with lines linecolor rgb Shade[(j - 1) / 4 % |Shade| + 1] linewidth 1.4 \
+         dashtype ((j - 1) % 4 + 1) title roof_title(Shown[j]), \
      for [k = 1:words(drawn)] $Points index (k - 1) \
          with points linestyle variant_at(k) title (drawn eq "" ? "" : Name[variant_at(k)])
 eval save

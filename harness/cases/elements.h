@@ -24,6 +24,8 @@ typedef enum klab_number_kind {
     ENTRY(KLAB_F32, 4, KLAB_FLOAT, 23)                                                                                 \
     ENTRY(KLAB_F16, 2, KLAB_FLOAT, 10)                                                                                 \
     ENTRY(KLAB_BF16, 2, KLAB_FLOAT, 7)                                                                                 \
+    ENTRY(KLAB_E4M3, 1, KLAB_FINITE_FLOAT, 3)                                                                          \
+    ENTRY(KLAB_E5M2, 1, KLAB_FLOAT, 2)                                                                                 \
     ENTRY(KLAB_I8, 1, KLAB_SIGNED, 0)                                                                                  \
     ENTRY(KLAB_I16, 2, KLAB_SIGNED, 0)                                                                                 \
     ENTRY(KLAB_I32, 4, KLAB_SIGNED, 0)                                                                                 \
@@ -88,6 +90,10 @@ KLAB_INLINE bool klab_type_is_native_float(klab_type type) {
     return klab_type_is_float(type) && klab_type_width(type) >= sizeof(float);
 }
 
+KLAB_INLINE bool klab_type_is_fp8(klab_type type) {
+    return klab_type_is_float(type) && klab_type_width(type) == 1;
+}
+
 /* The bits below the sign. */
 KLAB_INLINE uint64_t klab_magnitude_mask(klab_type_facts facts) {
     return (UINT64_C(1) << (8 * facts.width - 1)) - 1;
@@ -127,13 +133,17 @@ KLAB_INLINE double klab_float_value(klab_type_facts facts, uint64_t bits) {
     return bits > magnitude_bits ? -magnitude : magnitude;
 }
 
-/* The nearest float of a type that is narrower than C's. Rounding up may carry into the exponent, as it should. */
+/* The nearest float of a type that is narrower than C's. Rounding up may carry into the exponent, as it should.
+ * FP8 saturates, as the GPU's conversions do, so that a reference agrees with a kernel. */
 static inline uint64_t klab_narrow_float_bits(klab_type_facts facts, double value) {
     const int bias = klab_exponent_bias(facts);
-    const uint64_t overflow = klab_largest_float_bits(facts) + 1;
+    const uint64_t largest = klab_largest_float_bits(facts);
+    const uint64_t overflow = facts.width == 1 ? largest : largest + 1;
     const uint64_t sign = signbit(value) ? klab_magnitude_mask(facts) + 1 : 0;
-    if (!isfinite(value))
-        return sign | overflow | (uint64_t)(isnan(value) != 0) << (facts.fraction_bits - 1);
+    if (isnan(value))
+        return sign | (largest + 1) | UINT64_C(1) << (facts.fraction_bits - 1);
+    if (isinf(value))
+        return sign | (facts.kind == KLAB_FLOAT ? largest + 1 : largest);
     const int exponent = value != 0 && ilogb(value) > 1 - bias ? ilogb(value) : 1 - bias;
     const uint64_t significand = (uint64_t)nearbyint(ldexp(fabs(value), facts.fraction_bits - exponent));
     return sign | klab_min(overflow, ((uint64_t)(exponent + bias - 1) << facts.fraction_bits) + significand);

@@ -65,12 +65,32 @@ static double unit_random(uint64_t seed, uint64_t index) {
     return (double)(int64_t)(klab_random(seed, index) >> 11) * 0x1p-53;
 }
 
+/* Narrows [*least, *most) to the lowest and the highest FP8 value in it, if it holds any. */
+static void find_fp8_ends(klab_type type, double *least, double *most) {
+    double lowest = INFINITY, highest = -INFINITY;
+    for (unsigned code = 0; code <= UINT8_MAX; code++) {
+        const double value = klab_get(type, &(uint8_t){(uint8_t)code}, 0);
+        if (value >= *least && value < *most) {
+            lowest = fmin(lowest, value);
+            highest = fmax(highest, value);
+        }
+    }
+    if (lowest <= highest) {
+        *least = lowest;
+        *most = highest;
+    }
+}
+
 void klab_fill_uniform(klab_type type, void *buffer, size_t count, double low, double high, uint64_t seed) {
     const bool is_float = klab_type_is_float(type);
+    const bool is_fp8 = klab_type_is_fp8(type); /* So coarse that a few values in a hundred would round to `high`. */
+    double least = low, most = high;
+    if (is_fp8)
+        find_fp8_ends(type, &least, &most);
 #pragma omp parallel for schedule(static) if (count > THREADED_COUNT)
     for (size_t i = 0; i < count; i++) {
         const double value = low + (high - low) * unit_random(seed, i);
-        klab_set(type, buffer, i, is_float ? value : floor(value));
+        klab_set(type, buffer, i, is_fp8 ? fmin(fmax(value, least), most) : is_float ? value : floor(value));
     }
 }
 

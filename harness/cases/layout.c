@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "harness/cases/elements.h"
+#include "harness/cases/needs.h"
 
 klab_buffer *klab_declare(klab_work *work, const char *name, klab_role role, klab_type type, size_t count) {
     klab_layout *layout = (klab_layout *)work;
@@ -112,5 +113,5 @@ klab_status klab_layout_describe(klab_layout *layout, const klab_problem *proble
     klab_work *work = &layout->work;
     work->items = work->items > 0 ? work->items : (double)largest;
     work->scale = work->scale > 0 ? work->scale : work->items;
-    return klab_ok();
+    return klab_work_gather(work);
 }

@@ -1,4 +1,4 @@
-/* The hardware's ceilings, as cases that every run measures and checks like any other. */
+/* The hardware's ceilings, as cases that a run measures and checks like any other. */
 #ifndef KLAB_HARNESS_CEILINGS_H
 #define KLAB_HARNESS_CEILINGS_H
 
@@ -29,10 +29,12 @@ static inline double ceiling_keep(ceiling_problem problem) {
     return (float)(1 - 1.0 / (double)(problem.rounds + 3));
 }
 
-extern const klab_variant ceiling_copy_cpu_memcpy, ceiling_copy_cpu_stream, ceiling_read_cpu;
+extern const klab_variant ceiling_copy_cpu_memcpy, ceiling_copy_cpu_stream, ceiling_read_cpu, ceiling_l2_cpu;
+extern const klab_variant ceiling_write_cpu_plain, ceiling_write_cpu_stream, ceiling_launch_cpu;
 extern const klab_variant ceiling_fp64_cpu_narrow, ceiling_fp64_cpu_wide, ceiling_fp32_cpu_narrow,
     ceiling_fp32_cpu_wide;
-extern const klab_variant ceiling_copy_cuda_kernel, ceiling_copy_cuda_memcpy, ceiling_read_cuda;
+extern const klab_variant ceiling_copy_cuda_kernel, ceiling_copy_cuda_memcpy, ceiling_read_cuda, ceiling_l2_cuda;
+extern const klab_variant ceiling_write_cuda;
 extern const klab_variant ceiling_fp64_cuda, ceiling_fp32_cuda, ceiling_launch_cuda, ceiling_transfer_cuda;
 
 #ifdef __cplusplus

@@ -27,18 +27,68 @@ KLAB_CLONED static void copy_stream_part(const klab_call *call, size_t begin, si
 THREADED_RUN(copy_stream)
 
 /* Four places at once: one stream alone does not keep a core's prefetchers busy. */
-KLAB_CLONED static void read_sum_part(const klab_call *call, size_t begin, size_t end) {
-    const uint64_t *in = (const uint64_t *)call->buffers[CEILING_IN] + begin;
-    const size_t quarter = (end - begin) / 4;
+KLAB_INLINE uint64_t sum_of(const uint64_t *in, size_t count) {
+    const size_t quarter = count / 4;
     uint64_t sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (size_t i = 0; i < quarter; i++)
         sum += in[i] + in[quarter + i] + in[2 * quarter + i] + in[3 * quarter + i];
-    for (size_t i = 4 * quarter; i < end - begin; i++)
+    for (size_t i = 4 * quarter; i < count; i++)
         sum += in[i];
+    return sum;
+}
+
+KLAB_CLONED static void read_part(const klab_call *call, size_t begin, size_t end) {
+    const uint64_t sum = sum_of((const uint64_t *)call->buffers[CEILING_IN] + begin, end - begin);
     __atomic_fetch_add((uint64_t *)call->buffers[CEILING_OUT], sum, __ATOMIC_RELAXED);
 }
-THREADED_RUN(read_sum)
+
+static klab_status read_sum(const klab_call *call) {
+    *(uint64_t *)call->buffers[CEILING_OUT] = 0;
+    klab_for_parts(call, ceiling_problem_of(call).n, 1, read_part);
+    return klab_ok();
+}
+
+/* The threads share the rounds, and each reads the whole buffer from its own core's L2. */
+KLAB_CLONED static void l2_part(const klab_call *call, size_t begin, size_t end) {
+    uint64_t sum = 0;
+    for (size_t round = begin; round < end; round++) {
+        sum += sum_of(call->buffers[CEILING_IN], ceiling_problem_of(call).n);
+        __asm__ volatile("" ::: "memory"); /* Or the compiler may multiply one round's sum. */
+    }
+    __atomic_fetch_add((uint64_t *)call->buffers[CEILING_OUT], sum, __ATOMIC_RELAXED);
+}
+
+static klab_status l2_sum(const klab_call *call) {
+    *(uint64_t *)call->buffers[CEILING_OUT] = 0;
+    klab_for_parts(call, ceiling_problem_of(call).rounds, ceiling_problem_of(call).n, l2_part);
+    return klab_ok();
+}
+
+KLAB_CLONED static void write_plain_part(const klab_call *call, size_t begin, size_t end) {
+    const uint64_t word = *(const uint64_t *)call->buffers[CEILING_IN];
+    uint64_t *out = call->buffers[CEILING_OUT];
+    for (size_t i = begin; i < end; i++)
+        out[i] = word;
+}
+THREADED_RUN(write_plain)
+
+KLAB_CLONED static void write_stream_part(const klab_call *call, size_t begin, size_t end) {
+    enum { TILE = 512 };
+    uint64_t tile[TILE];
+    for (size_t i = 0; i < TILE; i++)
+        tile[i] = *(const uint64_t *)call->buffers[CEILING_IN];
+    for (size_t at = begin; at < end; at += TILE - at % TILE)
+        klab_stream_out((uint64_t *)call->buffers[CEILING_OUT] + at, tile, klab_min(end - at, TILE - at % TILE));
+    klab_stream_fence();
+}
+THREADED_RUN(write_stream)
+
+static klab_status count_calls(const klab_call *call) {
+    for (size_t i = 0; i < ceiling_problem_of(call).n; i++)
+        ++*(volatile uint64_t *)call->buffers[0];
+    return klab_ok();
+}
 
 /* Twelve independent vectors hide the latency of two FMA units, and still fit in the registers. `bytes` is the vector's
  * width, so the variant that matches the machine wins. */
@@ -70,6 +120,11 @@ ARITHMETIC_RUN(fp32_wide, float, 64)
 const klab_variant ceiling_copy_cpu_memcpy = CPU_VARIANT("memcpy", copy_memcpy, "the C library's copy");
 const klab_variant ceiling_copy_cpu_stream = CPU_VARIANT("stream", copy_stream, "stores that bypass the cache");
 const klab_variant ceiling_read_cpu = CPU_VARIANT("sum", read_sum, "a sum of four streams a thread");
+const klab_variant ceiling_l2_cpu =
+    CPU_VARIANT("sum", l2_sum, "each thread sums the whole buffer, in its share of rounds");
+const klab_variant ceiling_write_cpu_plain = CPU_VARIANT("plain", write_plain, "ordinary stores");
+const klab_variant ceiling_write_cpu_stream = CPU_VARIANT("stream", write_stream, "stores that bypass the cache");
+const klab_variant ceiling_launch_cpu = CPU_VARIANT("call", count_calls, "a function that wakes no thread");
 const klab_variant ceiling_fp64_cpu_narrow = CPU_VARIANT("fma256", fp64_narrow, "256-bit vectors");
 const klab_variant ceiling_fp64_cpu_wide =
     CPU_VARIANT("fma512", fp64_wide, "512-bit vectors, emulated where there are none");

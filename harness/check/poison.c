@@ -2,8 +2,8 @@
 
 #include "harness/cases/elements.h"
 
-/* There are so many ordinary values. They stay between 1 and 2 as floats, and below 0x60 as bytes. The number is prime,
- * so that places at a regular distance differ too. */
+/* There are so many ordinary values. They stay between 1 and 2 as floats, and below 0x60 as bytes and as FP8, which has
+ * too few values between 1 and 2. The number is prime, so that places at a regular distance differ too. */
 enum { ORDINARY_VALUES = 61 };
 
 /* Plain bytes, such as scratch, may be read as any type. Repeated, these are of their kind in every float type. */
@@ -19,7 +19,8 @@ static uint64_t float_bits(klab_poison poison, klab_type type, size_t place) {
     const uint64_t least_normal = UINT64_C(1) << fraction_bits; /* A subnormal would slow a CPU that only skims it. */
     const uint64_t largest = klab_largest_float_bits(facts);
     const uint64_t one = sign / 2 - least_normal;
-    const uint64_t ordinary = one + (place + 1) * least_normal / 64;
+    const uint64_t ordinary =
+        klab_type_is_fp8(type) ? byte_bits(KLAB_POISON_ORDINARY, place) : one + (place + 1) * least_normal / 64;
     const uint64_t bits[] = {sign | (sign - 1),  largest, sign | largest, ordinary, 0, least_normal,
                              sign | least_normal};
     return bits[poison];

@@ -25,8 +25,8 @@ klab_status klab_store_point(klab_run *run, const klab_point *point, const klab_
                                         .date = klab_json_text(run->manifest, "date")};
     klab_record_row(record, point, &run->ceilings[backend], provenance, row);
     KLAB_TRY(klab_folder_add_point(&run->folder, row, record->sample_rows));
-    klab_ceilings_note(&run->ceilings[backend], point->problem.entry->spec.name,
-                       1e9 * record->outcome->items / klab_record_quantile_ns(record, 0.5));
+    klab_ceilings_note(&run->ceilings[backend], point->problem.entry->spec.name, record->outcome->items,
+                       klab_record_quantile_ns(record, 0.5), klab_record_quantile_ns(record, 0));
     klab_supervisor_note(&run->supervisor, point, record->outcome);
     return klab_ok();
 }

@@ -1,6 +1,5 @@
 #include "harness/cli/open_run.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/io/files.h"
@@ -66,12 +65,6 @@ static klab_status skip_stored_points(klab_run *run) {
     return record_pending(run, &results);
 }
 
-/* A run that is only compared with another has no use for limits, and the ceilings may take longer than it does. */
-static bool wants_ceilings(void) {
-    const char *setting = getenv("KLAB_CEILINGS");
-    return !setting || strcmp(setting, "0") != 0;
-}
-
 static klab_status record_inputs(json_t *manifest, const klab_scheduled_problem *scheduled) {
     KLAB_SCOPED(klab_problem_close) klab_problem problem = {0};
     KLAB_LOCAL_WORDS(files);
@@ -123,7 +116,7 @@ static klab_status describe_run(klab_run *run) {
 }
 
 klab_status klab_run_open(klab_run *run, const klab_invocation *invocation, const klab_command_options *options) {
-    KLAB_TRY(klab_supervisor_open(&run->supervisor, invocation, options, wants_ceilings()));
+    KLAB_TRY(klab_supervisor_open(&run->supervisor, invocation, options, true));
     KLAB_TRY(describe_run(run));
     note_selection(run);
     if (options->benchmark_out)

@@ -3,13 +3,11 @@
 #include <math.h>
 
 #include "base/device/numbers.h"
+#include "harness/report/missing_ceilings.h"
 #include "harness/report/pairs.h"
 #include "harness/report/summary.h"
 #include "harness/results/rows.h"
 
-/* Starting a kernel or waking threads takes microseconds, which no limit counts. Without this floor, every tiny problem
- * would be far from its limit, and would hide the large ones that are. */
-static const double SHORTEST_LIMIT_NS = 10e3;
 static const double FAR = 2, BEYOND_NOISE = 1.05;
 
 /* Each takes a problem that has a time, and gives how grave its concern is: 0 for none. */
@@ -27,13 +25,8 @@ static double is_unchecked(const klab_table *results, klab_headline problem) {
     return klab_grade_of_row(results, (size_t)problem.best) == KLAB_UNCHECKED ? 1 : 0;
 }
 
-static double limit_ns(const klab_table *results, klab_headline problem) {
-    return of_best(results, problem, "median_ns") * of_best(results, problem, "limit_pct") / 100;
-}
-
 static double is_far_from_limit(const klab_table *results, klab_headline problem) {
-    const double limit = limit_ns(results, problem);
-    return isnan(limit) ? 0 : if_over(of_best(results, problem, "median_ns") / fmax(limit, SHORTEST_LIMIT_NS), FAR);
+    return if_over(100 / of_best(results, problem, "limit_pct"), FAR);
 }
 
 static double is_behind_peer(const klab_table *results, klab_headline problem) {
@@ -100,28 +93,19 @@ GArray *klab_find_concerns(const klab_table *results) {
 /* ---- The verdict ---- */
 
 static double lacks_limit(const klab_table *results, klab_headline problem) {
-    return isnan(limit_ns(results, problem)) ? 1 : 0;
-}
-
-/* Under half of its limit, but for the floor. */
-static double is_too_short(const klab_table *results, klab_headline problem) {
-    return FAR * of_best(results, problem, "limit_pct") < 100 && is_far_from_limit(results, problem) == 0 ? 1 : 0;
+    return isnan(of_best(results, problem, "limit_pct")) ? 1 : 0;
 }
 
 static void add_distances(const klab_table *results, const GArray *timed, GString *text) {
     g_autoptr(GPtrArray) problems = KLAB_GROUP_BY(results, timed, "case", "backend", "cache", "params");
     const size_t far = assess(results, problems, is_far_from_limit).count;
-    const size_t too_short = assess(results, problems, is_too_short).count;
     const size_t unlimited = assess(results, problems, lacks_limit).count;
     if (unlimited == problems->len) {
         g_string_append(text, " No problem has a limit to be held against.");
         return;
     }
-    g_string_append_printf(text, " Under half of the limit: %zu of %u problem%s", far, problems->len,
+    g_string_append_printf(text, " Under half of the limit: %zu of %u problem%s.", far, problems->len,
                            problems->len == 1 ? "" : "s");
-    if (too_short)
-        g_string_append_printf(text, ", and %zu more too short to judge", too_short);
-    g_string_append(text, ".");
     if (unlimited)
         g_string_append_printf(text, " Without a limit: %zu.", unlimited);
 }
@@ -155,5 +139,9 @@ void klab_add_verdict(const klab_table *results, GString *text) {
     if (timed->len == 0)
         return;
     add_distances(results, timed, text);
+    KLAB_LOCAL_WORDS(missing);
+    klab_list_missing_ceilings(results, missing);
+    for (size_t i = 0; i < missing->len; i++)
+        g_string_append_printf(text, " %s", klab_word(missing, i));
     add_flag_counts(results, timed, text);
 }

@@ -5,10 +5,10 @@
 enum { MOST_SHARED_ROWS = 2000 };
 
 /* All that any script reads. The last is never empty, because gnuplot misreads an empty cell at the end of a row. */
-static const char *const COLUMNS[] = {"case",          "variant", "backend", "params", "block",       "cache",
-                                      "size",          "items",   "bytes",   "flops",  "items_per_s", "limit_pct",
-                                      "occupancy_pct", "device",  "item",    "series", "place",       "commit",
-                                      "lowest",        "highest", "knobs",   "chosen", "status",      NULL};
+static const char *const COLUMNS[] = {
+    "case",   "variant",     "backend",   "params",        "block",  "cache",  "size",   "items", "bytes",
+    "flops",  "items_per_s", "limit_pct", "occupancy_pct", "device", "item",   "series", "place", "commit",
+    "lowest", "highest",     "knobs",     "chosen",        "needs",  "status", NULL};
 
 /* gnuplot ends a cell at a quote or a comma and drops blanks at its ends. It expands backslashes: the way out. */
 void klab_add_readable(GString *text, const char *words) {
@@ -30,8 +30,9 @@ static bool reads_as_written(const char *words) {
 bool klab_suits_gnuplot(const klab_table *results) {
     bool suits = results->rows <= MOST_SHARED_ROWS && !results->is_reshaped;
     for (const char *const *column = COLUMNS; *column; column++) {
-        /* The scripts can mend only a last `series`. */
-        suits &= strcmp(*column, results->cells[results->columns - 1]) != 0 || strcmp(*column, "series") == 0;
+        /* The scripts can mend only a last `series` or `needs`. */
+        suits &= strcmp(*column, results->cells[results->columns - 1]) != 0 || strcmp(*column, "series") == 0 ||
+                 strcmp(*column, "needs") == 0;
         for (size_t row = 0; row < results->rows && suits; row++)
             suits = reads_as_written(klab_table_text(results, row, *column));
     }

@@ -38,8 +38,10 @@ static bool has_occupancy(const klab_table *results, size_t row) {
     return klab_table_number(results, row, "occupancy_pct") > 0;
 }
 
+/* A row whose own roof was not measured is not drawn under another. */
 static bool has_intensity(const klab_table *results, size_t row) {
-    return klab_table_number(results, row, "flops") > 0 && klab_table_number(results, row, "bytes") > 0;
+    return klab_table_number(results, row, "flops") > 0 && klab_table_number(results, row, "bytes") > 0 &&
+           (klab_table_number(results, row, "limit_pct") > 0 || !*klab_table_text(results, row, "needs"));
 }
 
 /* ---- The plots of a case ---- */
@@ -173,9 +175,9 @@ static void choose_for_cache(klab_chooser *c, const GArray *rows, const GArray *
 static bool has_roofs(const klab_chooser *c, const GArray *ceilings) {
     bool memory = false, arithmetic = false;
     for (size_t i = 0; i < ceilings->len; i++) {
-        const char *name = cell(c, klab_row_at(ceilings, i), "case") + strlen(KLAB_CEILING_PREFIX);
-        memory |= strcmp(name, "copy") == 0 || strcmp(name, "read") == 0;
-        arithmetic |= strcmp(name, "fp64") == 0 || strcmp(name, "fp32") == 0;
+        const klab_ceiling ceiling = klab_ceiling_of_case(cell(c, klab_row_at(ceilings, i), "case"));
+        memory |= ceiling < KLAB_CEILING_COUNT && klab_kind_of_ceiling(ceiling) == KLAB_BANDWIDTH;
+        arithmetic |= ceiling < KLAB_CEILING_COUNT && klab_kind_of_ceiling(ceiling) == KLAB_ARITHMETIC;
     }
     return memory && arithmetic;
 }

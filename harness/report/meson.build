@@ -12,6 +12,7 @@ harness_sources += files(
   'history_figures.c',
   'html.c',
   'markdown.c',
+  'missing_ceilings.c',
   'page.c',
   'page_machine.c',
   'page_tables.c',

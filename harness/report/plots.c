@@ -139,7 +139,7 @@ static void tell_what_was_drawn(const report *r, GString *message) {
         g_string_append(message,
                         "No heat map: no variant was timed at several block shapes (CPU variants have none).\n");
     if (!r->figures.has_roofline)
-        g_string_append(message, "No roofline: the run lacks the ceilings of bandwidth or arithmetic.\n");
+        g_string_append(message, "No roofline: no case counts flops, or the run lacks their ceilings.\n");
 }
 
 klab_status klab_write_report(const klab_report_request *request, GString *message) {

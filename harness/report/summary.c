@@ -1,5 +1,6 @@
 #include "harness/report/summary.h"
 
+#include "harness/report/missing_ceilings.h"
 #include "harness/report/terminal.h"
 #include "harness/results/rows.h"
 #include "harness/sweep/key.h"
@@ -37,7 +38,11 @@ void klab_add_tally_of(const klab_table *results, GString *text) {
 }
 
 void klab_summary(const klab_table *results, GString *text) {
+    KLAB_LOCAL_WORDS(missing);
     klab_terminal_tables(results, text);
+    klab_list_missing_ceilings(results, missing);
+    for (size_t i = 0; i < missing->len; i++)
+        g_string_append_printf(text, "%s\n", klab_word(missing, i));
     klab_add_tally_of(results, text);
     g_string_append(text, "\n");
 }

@@ -1,4 +1,5 @@
 #include "harness/report/terminal.h"
+#include "harness/report/duration.h"
 
 #include <string.h>
 #include <sys/ioctl.h>
@@ -84,15 +85,16 @@ static void note_flags(const printer *p, const char *cell) {
         klab_name_map_put(p->flags, klab_word(flags, i), NULL);
 }
 
-/* "copy 4210 GB/s (throttled)": the highest rate of the ceiling's rows. */
+/* "copy 4210 GB/s (throttled)": the highest rate of the ceiling's rows. For the launch, their shortest sample. */
 static void describe_ceiling(const printer *p, const GArray *rows, GString *text) {
     const klab_headline all = klab_headline_of(p->results, rows);
     ptrdiff_t best = KLAB_NO_ROW;
-    double rate = 0;
+    double rate = 0, shortest_ns = NAN;
     for (size_t i = 0; i < rows->len; i++) {
         const double own = klab_per_second(p->results, klab_row_at(rows, i), "items");
         best = own > rate ? (ptrdiff_t)klab_row_at(rows, i) : best;
         rate = fmax(rate, own);
+        shortest_ns = fmin(shortest_ns, klab_table_number(p->results, klab_row_at(rows, i), "min_ns"));
     }
     const char *item = klab_table_text(p->results, all.first, "item");
     g_string_append(text, klab_table_text(p->results, all.first, "case") + strlen(KLAB_CEILING_PREFIX));
@@ -100,6 +102,8 @@ static void describe_ceiling(const printer *p, const GArray *rows, GString *text
     if (best != KLAB_NO_ROW && strcmp(item, "byte") == 0) {
         klab_add_gigabytes(text, rate);
         g_string_append(text, " GB/s");
+    } else if (best != KLAB_NO_ROW && strcmp(item, "launch") == 0) {
+        klab_add_duration(text, shortest_ns, 3);
     } else if (best != KLAB_NO_ROW) {
         klab_add_rate(text, rate, item);
     }

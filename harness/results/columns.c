@@ -34,6 +34,7 @@ typedef struct column {
 typedef struct source {
     const klab_record *record;
     klab_key key;
+    klab_needs needs;
     klab_limit limit;
     klab_provenance provenance;
     const char *item, *series;
@@ -51,10 +52,12 @@ static void visit_columns(source from, column_visitor *visit, void *context) {
     KLAB_LOCAL_TEXT(reason);
     KLAB_LOCAL_TEXT(flags);
     KLAB_LOCAL_TEXT(missing_checks);
+    KLAB_LOCAL_TEXT(needs);
     klab_text_add_printable(reason, outcome->reason);
     klab_add_flag_names(flags, is_timed ? outcome->flags | (limit_pct > 100 ? KLAB_FLAG_OVER_LIMIT : 0)
                                         : outcome->flags & KLAB_FLAG_SELF_CHECKED);
     klab_add_missing_checks(missing_checks, outcome->missing_checks);
+    klab_add_needs(needs, &from.needs);
 
     /* Columns are only ever added, at the end. docs/format.md describes them. */
     const column columns[] = {
@@ -102,6 +105,7 @@ static void visit_columns(source from, column_visitor *visit, void *context) {
         {"tolerances", .text = outcome->tolerances},
         {"inputs", .number = outcome->inputs ? (double)outcome->inputs : NAN, .digits = COUNT_DIGITS},
         {"missing_checks", .text = missing_checks->str},
+        {"needs", .text = needs->str},
     };
     for (size_t i = 0; i < KLAB_LENGTH(columns); i++)
         visit(&columns[i], context);
@@ -119,7 +123,9 @@ void klab_record_row(const klab_record *record, const klab_point *point, const k
     const klab_entry *entry = point->problem.entry;
     const source from = {.record = record,
                          .key = klab_point_key(point),
-                         .limit = entry->is_ceiling ? (klab_limit){NAN, ""} : klab_limit_of(ceilings, record->outcome),
+                         .needs = entry->is_ceiling ? (klab_needs){0} : record->outcome->needs,
+                         .limit = entry->is_ceiling ? (klab_limit){NAN, ""}
+                                                    : klab_limit_of(ceilings, &record->outcome->needs),
                          .provenance = provenance,
                          .item = entry->spec.item,
                          .series = point->problem.series};

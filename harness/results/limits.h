@@ -3,28 +3,16 @@
 #define KLAB_HARNESS_LIMITS_H
 
 #include "base/io/table.h"
-#include "harness/timing/outcome.h"
+#include "harness/cases/needs.h"
 
-typedef enum klab_ceiling {
-    KLAB_CEILING_COPY,
-    KLAB_CEILING_READ,
-    KLAB_CEILING_FP64,
-    KLAB_CEILING_FP32,
-    KLAB_CEILING_LAUNCH,
-    KLAB_CEILING_TRANSFER,
-    KLAB_CEILING_COUNT
-} klab_ceiling;
-
-/* Bytes, flops or launches a second. Zero until measured. */
+/* Zero until measured. */
 typedef struct klab_ceilings {
-    double rates[KLAB_CEILING_COUNT];
+    double rates[KLAB_CEILING_COUNT]; /* Bytes, flops or launches a second. */
+    double shortest_ns;               /* The fastest sample of the launch ceiling: no call can be timed below it. */
 } klab_ceilings;
 
-/* "copy", "fp64", ... */
-const char *klab_ceiling_name(klab_ceiling ceiling);
-
-/* Raises the ceiling that `case_name` measures, if it is one. */
-void klab_ceilings_note(klab_ceilings *ceilings, const char *case_name, double rate);
+/* Takes in a point of the case `case_name`, if that is a ceiling and the point has a time. */
+void klab_ceilings_note(klab_ceilings *ceilings, const char *case_name, double items, double median_ns, double min_ns);
 
 /* The same for each row of a results table. `by_backend` is indexed by klab_backend. */
 void klab_ceilings_note_rows(klab_ceilings *by_backend, const klab_table *results);
@@ -34,7 +22,13 @@ typedef struct klab_limit {
     const char *set_by;
 } klab_limit;
 
-/* The larger of least bytes over bandwidth and least flops over peak. */
-klab_limit klab_limit_of(const klab_ceilings *ceilings, const klab_outcome *outcome);
+/* The largest quotient of a need and its ceiling, and at least the shortest launch. */
+klab_limit klab_limit_of(const klab_ceilings *ceilings, const klab_needs *needs);
+
+/* The `needs` column: "copy=32000 fp64=3000 launch=1". */
+void klab_add_needs(GString *text, const klab_needs *needs);
+
+/* Whether a row's `needs` name the ceiling. */
+bool klab_row_needs(const klab_table *results, size_t row, klab_ceiling ceiling);
 
 #endif

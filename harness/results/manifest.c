@@ -1,8 +1,10 @@
 #include "harness/results/manifest.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
+#include "base/device/numbers.h"
 #include "base/io/files.h"
 #include "config.h"
 #include "harness/results/identity.h"

@@ -76,3 +76,7 @@ void klab_key_add_selection(klab_key key, GString *command) {
 bool klab_is_ceiling(const char *case_name) {
     return strncmp(case_name, KLAB_CEILING_PREFIX, strlen(KLAB_CEILING_PREFIX)) == 0;
 }
+
+klab_ceiling klab_ceiling_of_case(const char *case_name) {
+    return klab_ceiling_named(klab_is_ceiling(case_name) ? case_name + strlen(KLAB_CEILING_PREFIX) : "");
+}

@@ -3,6 +3,7 @@
 #define KLAB_HARNESS_KEY_H
 
 #include "base/io/table.h"
+#include "harness/cases/needs.h"
 
 typedef struct klab_key {
     const char *case_name, *variant, *backend, *params, *block, *knobs, *cache;
@@ -22,5 +23,8 @@ void klab_key_add_selection(klab_key key, GString *command);
 
 #define KLAB_CEILING_PREFIX "ceiling_"
 bool klab_is_ceiling(const char *case_name);
+
+/* KLAB_CEILING_COUNT if the case measures none. */
+klab_ceiling klab_ceiling_of_case(const char *case_name);
 
 #endif

@@ -1,1 +1,1 @@
-harness_sources += files('cross.c', 'key.c', 'points.c', 'schedule.c', 'selection.c', 'setting.c')
+harness_sources += files('ceilings.c', 'cross.c', 'key.c', 'points.c', 'schedule.c', 'selection.c', 'setting.c')

@@ -6,7 +6,7 @@
 #include <klab/gbench.h>
 
 #include "base/io/names.h"
-#include "harness/cases/layout.h"
+#include "harness/sweep/ceilings.h"
 #include "harness/sweep/cross.h"
 #include "harness/sweep/points.h"
 
@@ -19,11 +19,13 @@ typedef struct builder {
 } builder;
 
 /* Only a problem that is invalid stops the run. One that is too large for this machine is for the worker to skip. */
-static klab_status check_problem(const klab_entry *entry, const char *full, const char *params) {
+static klab_status check_problem(klab_scheduled_problem *scheduled) {
+    const char *params = scheduled->params;
     KLAB_SCOPED(klab_problem_close) klab_problem problem = {0};
     klab_layout layout;
-    KLAB_TRY(klab_problem_open(&problem, entry, full));
+    KLAB_TRY(klab_problem_open(&problem, scheduled->entry, scheduled->full));
     const klab_status status = klab_layout_describe(&layout, &problem);
+    scheduled->ceilings = klab_failed(status) ? 0 : klab_possible_needs(&layout, scheduled->backend, scheduled->hot);
     return status.code == KLAB_INVALID ? KLAB_FAIL(KLAB_INVALID, "%s%s%s", params, *params ? ": " : "", status.message)
                                        : klab_ok();
 }
@@ -48,7 +50,7 @@ static klab_status add_problem(void *context, const char *const *values, const c
     if (earlier)
         return klab_ok();
     g_hash_table_insert(b->seen, (char *)problem->params, (char *)problem->full);
-    KLAB_TRY(check_problem(problem->entry, problem->full, problem->params));
+    KLAB_TRY(check_problem(problem));
     return klab_add_points(b->schedule, *problem, b->selection, b->one_shape);
 }
 
@@ -208,11 +210,14 @@ static void apply_shard(klab_schedule *schedule, const klab_selection *selection
 /* Puts the ceilings, at their own sizes and shapes, in front of the points that are there. */
 static klab_status prepend_ceilings(klab_schedule *schedule, const klab_catalog *catalog) {
     KLAB_SCOPED(klab_selection_free) klab_selection standard = klab_selection_new();
-    const unsigned backends = klab_schedule_backends(schedule);
     const size_t others = schedule->count;
-    for (size_t i = 0; i < catalog->count; i++)
-        if (catalog->entries[i].is_ceiling)
-            KLAB_TRY(add_case(schedule, &catalog->entries[i], &standard, backends));
+    for (const klab_entry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        if (!entry->is_ceiling)
+            continue;
+        const klab_ceiling ceiling = klab_ceiling_of_case(entry->spec.name);
+        standard.hot = ceiling == KLAB_CEILING_LAUNCH; /* The floor must not wait for memory. */
+        KLAB_TRY(add_case(schedule, entry, &standard, klab_backends_needing(schedule, ceiling)));
+    }
     const size_t ceilings = schedule->count - others;
     g_autofree klab_point *added = g_memdup2(schedule->points + others, ceilings * sizeof *added);
     if (added) {
@@ -220,16 +225,6 @@ static klab_status prepend_ceilings(klab_schedule *schedule, const klab_catalog 
         memcpy(schedule->points, added, ceilings * sizeof *added);
     }
     return klab_ok();
-}
-
-/* The selection applies to the ceilings only when it names nothing else. */
-static bool drop_ceilings_unless_alone(const klab_catalog *catalog, bool *chosen) {
-    bool any_other = false;
-    for (size_t i = 0; i < catalog->count; i++)
-        any_other = any_other || (chosen[i] && !catalog->entries[i].is_ceiling);
-    for (size_t i = 0; i < catalog->count && any_other; i++)
-        chosen[i] = chosen[i] && !catalog->entries[i].is_ceiling;
-    return any_other;
 }
 
 static void note_cases_that_need_a_gpu(GString *names, const klab_catalog *catalog, const klab_selection *selection,
@@ -264,7 +259,7 @@ klab_status klab_schedule_build(klab_schedule *schedule, const klab_catalog *cat
     schedule->other_data = g_string_new(NULL);
     g_autofree bool *chosen = g_new0(bool, catalog->count + 1);
     KLAB_TRY(klab_selection_cases(selection, catalog, chosen));
-    with_ceilings = drop_ceilings_unless_alone(catalog, chosen) && with_ceilings;
+    with_ceilings = klab_drop_ceilings_unless_alone(catalog, chosen) && with_ceilings;
     KLAB_TRY(klab_selection_check_names(selection, catalog, chosen));
     KLAB_TRY(add_cases(schedule, catalog, selection, chosen, has_gpu));
     if (!has_gpu && !selection->backends)

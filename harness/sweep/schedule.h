@@ -11,6 +11,7 @@ typedef struct klab_scheduled_problem {
     klab_backend backend;
     bool hot;
     const char *full, *params, *series; /* The three forms of its parameters. */
+    unsigned ceilings;                  /* A bit for each klab_ceiling that its limit may need. */
 } klab_scheduled_problem;
 
 typedef struct klab_point {
@@ -39,7 +40,7 @@ typedef struct klab_schedule {
     GString *other_data; /* A line for each that was left out because it cannot use the given data. */
 } klab_schedule;
 
-/* `with_ceilings` adds the ceilings of each back end that is used, whatever the selection. */
+/* `with_ceilings` adds the ceilings that the points need, whatever the selection. */
 klab_status klab_schedule_build(klab_schedule *schedule, const klab_catalog *catalog, const klab_selection *selection,
                                 bool has_gpu, bool with_ceilings);
 void klab_schedule_free(klab_schedule *schedule);

@@ -2,6 +2,7 @@
 #ifndef KLAB_HARNESS_OUTCOME_H
 #define KLAB_HARNESS_OUTCOME_H
 
+#include "harness/cases/needs.h"
 #include "harness/platform/platform.h"
 #include "harness/timing/stopping.h"
 
@@ -51,7 +52,7 @@ typedef struct klab_outcome {
     size_t inputs; /* On which it was checked. After a failure, the seed's inputs up to the one at fault. */
     uint64_t input_hash;
     double scale, items, bytes, flops, ratio;
-    bool is_mostly_read, is_fp64;
+    klab_needs needs;
 
     double error, tolerance;
     double setup_ns, sm_clock_mhz;

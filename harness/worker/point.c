@@ -21,7 +21,7 @@ point *klab_point_new(klab_built_problem *problem, const klab_request *request, 
                                 .budget = request->budget,
                                 .outcome = &p->reply.outcome,
                                 .own_workers = request->own_workers};
-    klab_note_problem(fixture, &fixture->problem.entry->variants[request->variant], &p->reply.outcome);
+    klab_note_problem(fixture, &fixture->problem.entry->variants[request->variant], request->hot, &p->reply.outcome);
     return p;
 }
 

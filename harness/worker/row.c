@@ -27,19 +27,18 @@ static void note_answer(const klab_fixture *fixture, const klab_variant *variant
     }
 }
 
-void klab_note_problem(const klab_fixture *fixture, const klab_variant *variant, klab_outcome *outcome) {
+void klab_note_problem(const klab_fixture *fixture, const klab_variant *variant, bool hot, klab_outcome *outcome) {
     const klab_work *work = &fixture->layout.work;
-    double read = 0;
-    double written = 0;
-    klab_fixture_traffic(fixture, &read, &written, &outcome->ratio);
+    const klab_device *device = &fixture->platform->device;
+    klab_traffic traffic = {.cache_bytes = (double)device->cache_bytes, .hot = hot};
+    klab_fixture_traffic(fixture, &traffic.read, &traffic.written, &outcome->ratio);
     outcome->has_input = true;
     outcome->input_hash = fixture->inputs->hash;
     outcome->scale = work->scale;
     outcome->items = work->items;
-    outcome->bytes = work->bytes > 0 ? work->bytes : read + written;
+    outcome->bytes = work->bytes > 0 ? work->bytes : traffic.read + traffic.written;
     outcome->flops = work->flops;
-    outcome->is_mostly_read = written < read / 10;
-    outcome->is_fp64 = work->precision == KLAB_F64;
+    outcome->needs = klab_needs_of(work, device->backend, traffic);
     note_answer(fixture, variant, outcome);
 }
 

@@ -18,7 +18,7 @@ typedef struct klab_built_problem {
     klab_rated_fixture shortened; /* It has inputs only if the case shortens this problem. */
 } klab_built_problem;
 
-void klab_note_problem(const klab_fixture *fixture, const klab_variant *variant, klab_outcome *outcome);
+void klab_note_problem(const klab_fixture *fixture, const klab_variant *variant, bool hot, klab_outcome *outcome);
 klab_status klab_note_plan(const klab_instance *instance, const klab_request *request, klab_reply *reply);
 
 /* Rates the fixture under the instance's tolerances, whose names get `prefix`. */

@@ -34,7 +34,8 @@
     static void klab_body_##name([[maybe_unused]] ::klab::builder &c)
 
 /* The same for several element types, each of which is the body's `T` in turn. They are the choices of an axis `dtype`:
- * double, float, half, bfloat16, int8 to int64 and uint8 to uint64. All are swept, unless `axes` names some. */
+ * double, float, half, bfloat16, e4m3, e5m2, int8 to int64 and uint8 to uint64. All are swept, unless `axes` names
+ * some. */
 #define KLAB_CASE_FOR_TYPES(name, axes, ...)                                                                           \
     template <typename T>                                                                                              \
     static void klab_body_##name(::klab::builder &);                                                                   \

@@ -88,6 +88,8 @@ typedef enum klab_type {
     KLAB_U16,
     KLAB_U32,
     KLAB_U64,
+    KLAB_E4M3, /* FP8, as CUDA's __nv_fp8_e4m3: up to 448, with a NaN and no infinity. */
+    KLAB_E5M2, /* FP8, as __nv_fp8_e5m2: up to 57344. */
     KLAB_BYTES = KLAB_U8
 } klab_type;
 
@@ -134,14 +136,32 @@ typedef struct klab_buffer {
     size_t rank, shape[KLAB_MAX_RANK];
 } klab_buffer;
 
+/* What a problem may need besides memory. The tensor cores count a dense product's flops, or its integer operations. */
+typedef enum klab_resource {
+    KLAB_FP64 = 0,
+    KLAB_FP32,
+    KLAB_TENSOR_FP64,
+    KLAB_TENSOR_TF32,
+    KLAB_TENSOR_FP16,
+    KLAB_TENSOR_BF16,
+    KLAB_TENSOR_FP8,
+    KLAB_TENSOR_INT8,
+    KLAB_L2, /* Bytes to and from L2, where any method must move more than `bytes`. */
+    KLAB_RESOURCE_COUNT
+} klab_resource;
+
 /* What a problem needs and what it amounts to. The counts are the least that any method must do. */
 typedef struct klab_work {
-    double items;        /* What the rate counts. Default: the elements of the largest buffer. */
-    double flops;        /* A fused multiply-add is two. */
-    klab_type precision; /* KLAB_F64, or else the flops are held against the FP32 ceiling. */
-    double bytes;        /* Default: each input read once and each output written once. */
-    double scale;        /* The problem's size on a plot's x axis. Default: `items`. */
-    double ratio;        /* The compression ratio of a codec whose stream has a fixed length. */
+    double items; /* What the rate counts. Default: the elements of the largest buffer. */
+    double flops; /* A fused multiply-add is two. */
+    /* Of `flops`. KLAB_F16, KLAB_BF16, FP8 and 8-bit integers are held against the tensor cores, KLAB_F64 against the
+     * FP64 units, and all else against the FP32 units. */
+    klab_type precision;
+    double bytes; /* Default: each input read once and each output written once. */
+    double scale; /* The problem's size on a plot's x axis. Default: `items`. */
+    double ratio; /* The compression ratio of a codec whose stream has a fixed length. */
+    /* Further work, on top of `flops`: work->needs[KLAB_TENSOR_TF32] = 2.0 * m * n * k. */
+    double needs[KLAB_RESOURCE_COUNT];
 } klab_work;
 
 /* Declares the next of call->buffers, for a case's `describe`. The result's fields may be changed. */
@@ -262,7 +282,7 @@ KLAB_API klab_status klab_from_cuda(int error);
 
 /* ---- For `fill` and `reference` ---- */
 
-/* Elements of any type as doubles. `klab_set` rounds to nearest. */
+/* Elements of any type as doubles. `klab_set` rounds to nearest; integers and FP8 saturate. */
 KLAB_API double klab_get(klab_type type, const void *buffer, size_t index);
 KLAB_API void klab_set(klab_type type, void *buffer, size_t index, double value);
 

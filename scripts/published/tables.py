@@ -145,20 +145,27 @@ def peak(value: float) -> str:
 CEILINGS: dict[str, tuple[str, Callable[[float], str]]] = {
     "copy": ("Copy", bandwidth),
     "read": ("Read", bandwidth),
+    "write": ("Write", bandwidth),
+    "l2": ("L2", bandwidth),
     "fp64": ("FP64", peak),
     "fp32": ("FP32", peak),
+    **{f"tensor_{name.lower()}": (f"Tensor {name}", peak) for name in ("FP64", "TF32", "FP16", "BF16", "FP8")},
+    "tensor_int8": ("Tensor INT8", lambda value: figure(value / 1e12, " Top/s")),
     "transfer": ("To the host", bandwidth),
     "launch": ("A queued launch", lambda value: duration(1e9 / value)),
 }
+CEILINGS_IN_A_TABLE = 8
 
 
 def ceilings(run: Run) -> str:
     measured = run.manifest.get("ceilings", {}).get(run.backend, {})
     cells = {title: cell(measured[key]) for key, (title, cell) in CEILINGS.items() if measured.get(key)}
-    if measured.get("launch"):
-        alone = run.find("ceiling_launch", {"n": "1"}).best("queued")
-        cells["One launch, timed alone"] = duration(number(alone, "median_ns"))
-    return "\n" + table(list(cells), [list(cells.values())], "r" * len(cells)) if cells else ""
+    for problem in run.problems:
+        if (problem.case, problem.backend, problem.params) == ("ceiling_launch", "cuda", "n=1"):
+            cells["One launch, timed alone"] = duration(number(problem.best("queued"), "median_ns"))
+    titles = list(cells)
+    parts = [titles[at : at + CEILINGS_IN_A_TABLE] for at in range(0, len(titles), CEILINGS_IN_A_TABLE)]
+    return "".join("\n" + table(part, [[cells[title] for title in part]], "r" * len(part)) for part in parts)
 
 
 def machine(run: Run, _: Region, title: list[str]) -> str:

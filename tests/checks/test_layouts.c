@@ -17,7 +17,8 @@ static void every_poison_repeats_with_each_element(void **state) {
         for (size_t place = 0; place < KLAB_MAX_REGIONS; place++) {
             const uint64_t pattern = klab_poison_pattern(KLAB_POISON_ORDINARY, *type, place);
             const double value = klab_get(*type, &pattern, 0);
-            require(value >= 1 && value < 100 && value == klab_get(*type, &pattern, last), "%s has %g at place %zu",
+            const bool is_ordinary = klab_type_is_fp8(*type) ? value > 0 && value < 400 : value >= 1 && value < 100;
+            require(is_ordinary && value == klab_get(*type, &pattern, last), "%s has %g at place %zu",
                     klab_facts_of(*type).name, value, place);
         }
     }

@@ -30,10 +30,15 @@ static void check_figures(const klab_table *results, size_t row, const json_t *m
     assert_near(klab_table_number(results, row, "bytes"), 32000, 0); /* x read, y written, z both. */
     assert_near(klab_table_number(results, row, "items_per_s") * median / 1e12, 1, 1e-5);
 
-    const double memory_ns = 32000e9 / ceiling_of(manifest, "copy");
+    assert_string_equal(klab_table_text(results, row, "needs"), "copy=16000 fp64=3000 launch=1");
+    const double memory_ns = 16000e9 / ceiling_of(manifest, "copy"); /* The writes may stay in the cache. */
     const double arithmetic_ns = 3000e9 / ceiling_of(manifest, "fp64");
-    assert_near(klab_table_number(results, row, "limit_pct") * median / fmax(memory_ns, arithmetic_ns), 100, 1e-3);
-    assert_string_equal(klab_table_text(results, row, "limit_by"), memory_ns >= arithmetic_ns ? "copy" : "fp64");
+    const size_t launch = row_of(results, "ceiling_launch", test_backend() == KLAB_CUDA ? "queued" : "call", NULL);
+    const double limit_ns = fmax(klab_table_number(results, launch, "min_ns"), fmax(memory_ns, arithmetic_ns));
+    assert_near(klab_table_number(results, row, "limit_pct") * median / limit_ns, 100, 1e-3);
+    assert_string_equal(klab_table_text(results, row, "limit_by"), limit_ns == memory_ns       ? "copy"
+                                                                   : limit_ns == arithmetic_ns ? "fp64"
+                                                                                               : "launch");
     assert_string_equal(klab_table_text(results, row, "checked_by"), "reference");
     assert_string_equal(klab_table_text(results, row, "ratio"), "");
 
@@ -74,7 +79,7 @@ static void the_files_agree_with_each_other(void **state) {
     assert_int_equal(json_integer_value(json_object_get(manifest, "format")), 1);
     assert_true(json_is_true(json_object_get(manifest, "complete")));
     assert_contains(klab_json_text(manifest, "command"), "--out 'new/deep folder'");
-    assert_true(ceiling_of(manifest, "read") > 0 && ceiling_of(manifest, "fp32") > 0);
+    assert_true(ceiling_of(manifest, "read") == 0 && ceiling_of(manifest, "fp32") == 0);
     assert_contains(run.out, "vs base");
     assert_contains(run.out, "sound n=1000");
     assert_contains(run.out, "Results: new/deep folder");

@@ -1,5 +1,9 @@
 /* The stopping rules and the limit, on made-up numbers. */
-#include "harness/results/limits.h"
+#include <math.h>
+
+#include <klab/klab.h>
+
+#include "harness/timing/stopping.h"
 #include "tests/support/support.h"
 
 static const klab_budget BUDGET = {.max_time = 1};
@@ -106,29 +110,6 @@ static void a_time_that_depends_on_the_input_still_converges(void **state) {
     assert_int_equal(sample_in_turns(7, 1, 1, (klab_budget){.max_time = 100})->count, KLAB_MAX_SAMPLES);
 }
 
-static void the_limit_is_the_larger_of_memory_and_arithmetic(void **state) {
-    (void)state;
-    klab_ceilings ceilings = {0};
-    klab_outcome outcome = {.bytes = 1000, .flops = 500, .is_fp64 = true};
-    klab_ceilings_note(&ceilings, "ceiling_copy", 1e9);
-    klab_ceilings_note(&ceilings, "ceiling_copy", 0.5e9);
-    klab_ceilings_note(&ceilings, "ceiling_copy", NAN);
-    klab_ceilings_note(&ceilings, "copy", 9e9);
-    assert_true(isnan(klab_limit_of(&ceilings, &outcome).ns));
-    klab_ceilings_note(&ceilings, "ceiling_fp64", 1e9);
-    klab_ceilings_note(&ceilings, "ceiling_fp32", 4e9);
-    klab_ceilings_note(&ceilings, "ceiling_read", 2e9);
-    assert_near(klab_limit_of(&ceilings, &outcome).ns, 1000, 0);
-    assert_string_equal(klab_limit_of(&ceilings, &outcome).set_by, "copy");
-    outcome.flops = 3000;
-    assert_near(klab_limit_of(&ceilings, &outcome).ns, 3000, 0);
-    assert_string_equal(klab_limit_of(&ceilings, &outcome).set_by, "fp64");
-    outcome.is_fp64 = false;
-    outcome.is_mostly_read = true;
-    assert_near(klab_limit_of(&ceilings, &outcome).ns, 750, 0);
-    assert_string_equal(klab_limit_of(&ceilings, &outcome).set_by, "fp32");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantiles_interpolate),
@@ -137,7 +118,6 @@ int main(void) {
         cmocka_unit_test(the_users_minimums_hold),
         cmocka_unit_test(warming_up_lasts_while_the_times_fall),
         cmocka_unit_test(a_time_that_depends_on_the_input_still_converges),
-        cmocka_unit_test(the_limit_is_the_larger_of_memory_and_arithmetic),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

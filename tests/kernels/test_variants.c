@@ -120,7 +120,8 @@ static void knobs(void **state) {
 
 static void ceilings(void **state) {
     (void)state;
-    check("ceiling -an=1,33,40001 -arounds=3,200 --benchmark_filter=-launch.*40001");
+    check("^ceiling_(copy|read|write|l2|fp..|launch|transfer)$ -an=1,33,40001 -arounds=3,200 "
+          "--benchmark_filter=-launch.*40001");
 }
 
 int main(int argc, char **argv) {

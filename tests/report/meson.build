@@ -2,6 +2,7 @@ tests += {
   'report/concerns': [],
   'report/curves': [],
   'report/page': [],
+  'report/roofs': [],
   'report/plots': [],
   'report/terminal': [],
 }

@@ -37,14 +37,14 @@ static void what_is_wrong_comes_first_and_the_machine_last(void **state) {
                     "Each case at its highest rate", "<h2>blind</h2>", "<h2>Machine</h2>");
 }
 
-static void a_tiny_problem_is_not_far_from_its_limit(void **state) {
+static void a_tiny_problem_is_judged_like_any_other(void **state) {
     (void)state;
     KLAB_LOCAL_TEXT(csv);
-    ADD_ROW(csv, .variant = "a", .params = "n=1", .ns = 19e3, .limit_ns = 10);
+    ADD_ROW(csv, .variant = "a", .params = "n=1", .ns = 4e3, .limit_ns = 2.5e3);
     const char *page = page_of(csv);
-    assert_contains(page, "No point failed. Under half of the limit: 0 of 1 problem, and 1 more too short to judge.");
+    assert_contains(page, "No point failed. Under half of the limit: 0 of 1 problem.");
     assert_lacks(page, "Concerns (");
-    ADD_ROW(csv, .variant = "a", .params = "n=2", .ns = 21e3, .limit_ns = 10);
+    ADD_ROW(csv, .variant = "a", .params = "n=2", .ns = 6e3, .limit_ns = 2.5e3);
     assert_contains(page_of(csv), "far from the limit");
 }
 
@@ -58,7 +58,7 @@ static void a_run_without_limits_says_so(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(what_is_wrong_comes_first_and_the_machine_last),
-        scratch_test(a_tiny_problem_is_not_far_from_its_limit),
+        scratch_test(a_tiny_problem_is_judged_like_any_other),
         scratch_test(a_run_without_limits_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

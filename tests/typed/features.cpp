@@ -50,6 +50,18 @@ KLAB_CASE(transpose, "rows=3,8 columns=5") {
     c.cpu_variant("wrong-copy", [=] { std::copy(a.begin(), a.end(), t.begin()); });
 }
 
+KLAB_CASE(resources, "flops=100,1000 further=0,7") {
+    const double flops = c.axis<double>("flops"), further = c.axis<double>("further");
+    const auto x = c.in<int8_t>("x", 16);
+    const auto y = c.out<int8_t>("y", 16);
+    c.flops(flops);
+    c.needs(KLAB_TENSOR_FP8, further);
+    c.needs(KLAB_TENSOR_FP8, further);
+    const auto copy = [=] { std::copy(x.begin(), x.end(), y.begin()); };
+    c.reference(copy);
+    c.cpu_variant("copy", copy);
+}
+
 KLAB_CASE(axes, "n=4 shift=-2 factor=0.5 op=add") {
     const size_t n = c.axis("n");
     const int8_t shift = c.axis<int8_t>("shift");

@@ -1,6 +1,7 @@
 /* What <klab/case.hpp> does only under nvcc. A variant whose name begins with "wrong" must be found out. */
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <klab/case.hpp>
 
@@ -88,4 +89,26 @@ KLAB_CASE_FOR_TYPES(gpu_negate, "n=1000", __half, __nv_bfloat16, float) {
          for_each<<<l.grid(n), l.block, 0, l.stream>>>(n, [=] __device__(size_t i) { negated[i] = T(-float(x[i])); });
          return cudaMemcpyAsync(y, negated, l.scratch_bytes, cudaMemcpyDeviceToDevice, l.stream);
      }).scratch(y.bytes());
+}
+
+/* klab's rounding, in the reference, against CUDA's. The reaches take in the subnormals and both types' overflow. */
+KLAB_CASE_FOR_TYPES(gpu_to_fp8, "n=4096 reach=0.01,1000,100000", __nv_fp8_e4m3, __nv_fp8_e5m2) {
+    const size_t n = c.axis("n");
+    const double reach = c.axis<double>("reach");
+    const auto x = c.in<float>("x", n).uniform(-reach, reach);
+    const auto factor = c.in<T>("factor", n);
+    const auto y = c.out<T>("y", n);
+    c.reference([=] {
+        const klab_type type = std::is_same_v<T, __nv_fp8_e4m3> ? KLAB_E4M3 : KLAB_E5M2;
+        for (size_t i = 0; i < n; i++)
+            klab_set(type, y.data(), i, x[i] * float(klab_get(type, factor.data(), i)));
+    });
+    c.cpu_variant("loop", [=] {
+        for (size_t i = 0; i < n; i++)
+            y[i] = T(x[i] * float(factor[i]));
+    });
+    c.variant("threads", [=](klab::launch l) {
+        for_each<<<l.grid(n), l.block, 0, l.stream>>>(n,
+                                                      [=] __device__(size_t i) { y[i] = T(x[i] * float(factor[i])); });
+    });
 }

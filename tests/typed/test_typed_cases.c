@@ -24,6 +24,16 @@ static void axes_and_work_reach_the_rows(void **state) {
     assert_contains(expect_exit(2, TYPED, "check", "^axes", "-aop=divide").err, "divide");
 }
 
+static void much_arithmetic_on_narrow_inputs_needs_the_tensor_cores(void **state) {
+    (void)state;
+    RUN(0, "cpu", "resources", "--quiet");
+    expect_rows("copy", "needs", "copy=16 fp32=100 launch=1", 1);
+    expect_rows("copy", "needs", "copy=16 tensor_int8=1000 launch=1", 1);
+    expect_rows("copy", "needs", "copy=16 fp32=100 tensor_fp8=14 launch=1", 1);
+    expect_rows("copy", "flops", "1014", 1);
+    assert_contains(expect_exit(2, TYPED, "check", "^resources", "-afurther=-1").err, "needs of tensor_fp8 must be");
+}
+
 static void a_suite_replaces_only_the_axes_that_it_names(void **state) {
     (void)state;
     const char *const suites[][2] = {
@@ -126,6 +136,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(buffers_have_types_and_shapes),
         scratch_test(axes_and_work_reach_the_rows),
+        scratch_test(much_arithmetic_on_narrow_inputs_needs_the_tensor_cores),
         scratch_test(a_suite_replaces_only_the_axes_that_it_names),
         scratch_test(tuples_stay_together_and_reals_take_ranges),
         scratch_test(variants_are_found_behind_refusals_and_conditions),

@@ -22,6 +22,13 @@ static void each_type_has_its_own_kernel(void **state) {
     assert_contains(listed, "negate<float>");
 }
 
+static void fp8_is_rounded_as_cuda_rounds_it(void **state) {
+    (void)state;
+    RUN(0, "cuda", "gpu_to_fp8", "--quiet");
+    expect_rows("threads", "status", "ok", 6);
+    expect_rows("threads", "params", "dtype=e5m2", 3);
+}
+
 static void the_cub_pipeline_passes_its_checks(void **state) {
     (void)state;
     assert_contains(
@@ -35,6 +42,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         scratch_test(views_lambdas_and_graphs_work_on_the_device),
         scratch_test(each_type_has_its_own_kernel),
+        scratch_test(fp8_is_rounded_as_cuda_rounds_it),
         scratch_test(the_cub_pipeline_passes_its_checks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

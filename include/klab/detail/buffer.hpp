@@ -9,6 +9,8 @@
 
 struct __half;
 struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
 
 #ifdef __CUDACC__
 #define KLAB_DETAIL_ANYWHERE __host__ __device__
@@ -112,10 +114,14 @@ constexpr klab_type type_of() {
         return KLAB_F16;
     } else if constexpr (std::is_same_v<T, __nv_bfloat16>) {
         return KLAB_BF16;
+    } else if constexpr (std::is_same_v<T, __nv_fp8_e4m3>) {
+        return KLAB_E4M3;
+    } else if constexpr (std::is_same_v<T, __nv_fp8_e5m2>) {
+        return KLAB_E5M2;
     } else {
         static_assert(std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8,
-                      "klab: a buffer holds double, float, __half, __nv_bfloat16 or integers. Declare n of float4 as "
-                      "c.in<float>(name, n, 4), and flags as uint8_t.");
+                      "klab: a buffer holds double, float, __half, __nv_bfloat16, __nv_fp8_e4m3, __nv_fp8_e5m2 or "
+                      "integers. Declare n of float4 as c.in<float>(name, n, 4), and flags as uint8_t.");
         const int log_width = (sizeof(T) > 1) + (sizeof(T) > 2) + (sizeof(T) > 4);
         return static_cast<klab_type>((std::is_signed_v<T> ? KLAB_I8 : KLAB_U8) + log_width);
     }
@@ -128,7 +134,7 @@ struct buffer_record {
     klab_role role = KLAB_IN;
     klab_type type = KLAB_F64;
     size_t rank = 0, shape[KLAB_MAX_RANK] = {};
-    size_t count = 1;
+    size_t count = 1, width = 0;
     klab_tolerance tolerance = {};
     const buffer_record *length = nullptr;
     bool fixed = false;

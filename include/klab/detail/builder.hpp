@@ -80,7 +80,8 @@ class builder {
 
     /* ---- The least work that any method must do ---- */
 
-    /* A fused multiply-add is two. The peak is that of FP64 if a buffer has doubles, or else that of FP32. */
+    /* A fused multiply-add is two. The peak is that of FP64 if a buffer has doubles. With over 4 flops for each byte of
+     * the buffers, it is that of the tensor cores for the narrowest input, if they take it. Otherwise it is FP32's. */
     void flops(double count) {
         pass.work.flops = count;
     }
@@ -88,6 +89,13 @@ class builder {
         pass.work.flops = count;
         pass.work.precision = precision;
         pass.has_precision = true;
+    }
+
+    /* Work on one resource, on top of c.flops. Calls add up: c.needs(KLAB_TENSOR_TF32, 2.0 * m * n * k). */
+    void needs(klab_resource resource, double count) {
+        if (unsigned(resource) >= KLAB_RESOURCE_COUNT)
+            throw KLAB_DETAIL_MISTAKE("c.needs takes a klab_resource, such as KLAB_TENSOR_BF16");
+        pass.work.needs[resource] += count;
     }
 
     /* Default: each input read once, and each output written once. */
@@ -211,6 +219,7 @@ class builder {
         if (sizeof...(Extents) == 0)
             view.shape[0] = 1;
         view.record = &pass.add_buffer(name, Role, detail::type_of<element>(), view.shape, RANK);
+        view.record->width = sizeof(element);
         view.pointer = static_cast<element *>(pass.address_of(*view.record));
         return view;
     }

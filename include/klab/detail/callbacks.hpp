@@ -48,21 +48,33 @@ KLAB_DETAIL_COLD inline void declare_buffers(pass &run, klab_work *work) {
         throw KLAB_DETAIL_MISTAKE("c.judge and an output that is .judged() go together, and it has only one of them");
 }
 
+/* With few flops a byte, memory sets the limit, and measuring the tensor cores would only delay the run. */
+KLAB_DETAIL_COLD inline klab_type default_precision(const pass &run) {
+    const double most_flops_a_byte = 4;
+    double bytes = 0;
+    unsigned input_types = 0;
+    for (const buffer_record &record : run.buffers) {
+        if (record.type == KLAB_F64)
+            return KLAB_F64;
+        bytes += record.role == KLAB_SCRATCH ? 0 : double(record.count) * double(record.width);
+        input_types |= record.role == KLAB_IN ? 1U << record.type : 0;
+    }
+    /* Integers come last, since beside narrow floats they are a mask or weights that will be widened. */
+    for (const klab_type type : {KLAB_E4M3, KLAB_E5M2, KLAB_F16, KLAB_BF16, KLAB_I8})
+        if (input_types >> type & 1 && run.work.flops > most_flops_a_byte * bytes)
+            return type;
+    return KLAB_F32;
+}
+
 KLAB_DETAIL_COLD inline klab_status describe(const void *problem, klab_work *work) noexcept {
     return catching(KLAB_INVALID, [&] {
         pass run(problem);
         run_body(run);
         require_known(run);
         declare_buffers(run, work);
-        bool has_doubles = false;
-        for (const buffer_record &record : run.buffers)
-            has_doubles |= record.type == KLAB_F64;
-        work->precision = run.has_precision ? run.work.precision : has_doubles ? KLAB_F64 : KLAB_F32;
-        work->items = run.work.items;
-        work->flops = run.work.flops;
-        work->bytes = run.work.bytes;
-        work->scale = run.work.scale;
-        work->ratio = run.work.ratio;
+        *work = run.work;
+        if (!run.has_precision)
+            work->precision = default_precision(run);
     });
 }
 

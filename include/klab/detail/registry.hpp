@@ -182,7 +182,7 @@ struct case_list {
 
 template <typename... Types>
 KLAB_DETAIL_COLD std::string type_names() {
-    const words all = split("double float half bfloat16 int8 int16 int32 int64 uint8 uint16 uint32 uint64");
+    const words all = split("double float half bfloat16 int8 int16 int32 int64 uint8 uint16 uint32 uint64 e4m3 e5m2");
     words names;
     for (const klab_type type : {type_of<Types>()...})
         names.add() = all[type];
