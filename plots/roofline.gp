@@ -122,7 +122,7 @@ set dashtype 1 solid; set dashtype 2 (2, 3); set dashtype 3 (8, 3); set dashtype
 array Shade[3] = [0x000000, 0x999999, 0x8C510A]
 variant_at(k) = drawn eq "" ? 1 : int(word(drawn, k)) # gnuplot evaluates this even in an empty loop.
 plot for [j = 1:shown] $Roofs index (j - 1) with lines linecolor rgb Shade[(j - 1) / 4 % |Shade| + 1] linewidth 1.4 \
-         dashtype ((j - 1) % 4 + 1) title roof_title(Shown[j]), \
+         dashtype int((j - 1) % 4 + 1) title roof_title(Shown[j]), \
      for [k = 1:words(drawn)] $Points index (k - 1) \
          with points linestyle variant_at(k) title (drawn eq "" ? "" : Name[variant_at(k)])
 eval save

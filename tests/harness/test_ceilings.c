@@ -1,35 +1,68 @@
 /* Which ceilings a run measures, and the tensor cores' cases. */
+#include <stdlib.h>
+
 #include "harness/ceilings/cases.h"
 #include "harness/ceilings/tensor.h"
+#include "harness/sweep/schedule.h"
 #include "tests/support/results.h"
 
-#define SOUND in_build("tests/planted"), "run", "^sound$", BRIEFLY, "--out=run", "--overwrite"
+static klab_status describe_product(const void *problem, klab_work *work) {
+    (void)problem;
+    klab_declare(work, "in", KLAB_IN, KLAB_BF16, 1000);
+    klab_declare(work, "out", KLAB_OUT, KLAB_BF16, 10);
+    work->flops = 1000;
+    work->precision = KLAB_F32;
+    work->needs[KLAB_TENSOR_BF16] = 1e6;
+    return klab_ok();
+}
 
-/* The names of the last run's ceilings, each with a space after it. */
-static const char *measured(void) {
-    KLAB_LOCAL_TABLE(results);
+static klab_status do_nothing(const klab_call *call) {
+    (void)call;
+    return klab_ok();
+}
+
+/* The ceilings of a run of that one case, each with a space after it. */
+static const char *scheduled(const char *setting, bool hot) {
+    const klab_variant variant = {.name = "idle", .backend = test_backend(), .run = do_nothing};
+    const klab_case spec = {.name = "product", .describe = describe_product, .variants = KLAB_VARIANTS(&variant)};
+    KLAB_SCOPED(klab_catalog_free) klab_catalog catalog = {0};
+    KLAB_SCOPED(klab_selection_free) klab_selection selection = klab_selection_new();
+    KLAB_SCOPED(klab_schedule_free) klab_schedule schedule = {0};
+    selection.hot = hot;
+    assert_ok(klab_catalog_add(&catalog, KLAB_CASES(&spec), false));
+    assert_ok(klab_catalog_add(&catalog, klab_ceiling_cases, true));
+    setenv("KLAB_CEILINGS", setting, true);
+    assert_ok(klab_schedule_build(&schedule, &catalog, &selection, test_backend() == KLAB_CUDA, true));
+    unsetenv("KLAB_CEILINGS");
     const char *names = "";
-    assert_ok(klab_table_read(&results, "run/results.csv"));
-    for (klab_ceiling ceiling = 0; ceiling < KLAB_CEILING_COUNT; ceiling++)
-        if (count_rows(&results, "case", test_format("ceiling_%s", klab_ceiling_name(ceiling))))
+    for (const klab_point *point = schedule.points; point->problem.entry->is_ceiling; point++) {
+        const klab_ceiling ceiling = klab_ceiling_of_case(point->problem.entry->spec.name);
+        assert_int_equal(point->problem.hot, ceiling == KLAB_CEILING_LAUNCH);
+        if (point[1].problem.entry != point->problem.entry)
             names = test_format("%s%s ", names, klab_ceiling_name(ceiling));
+    }
     return names;
 }
 
-static void a_hot_run_adds_l2_and_is_held_against_it(void **state) {
+static void a_run_measures_only_the_ceilings_that_it_needs(void **state) {
     (void)state;
-    expect_exit(0, SOUND, "--cache=hot");
-    assert_string_equal(measured(), "copy l2 fp64 launch ");
-    assert_contains(read_file("run/results.csv", NULL), ",l2=32000 fp64=3000 launch=1\r\n");
+    const bool has_gpu = test_backend() == KLAB_CUDA;
+    assert_string_equal(scheduled("", false), has_gpu ? "read fp32 tensor_bf16 launch " : "read fp32 launch ");
+    assert_string_equal(scheduled("", true), has_gpu ? "read l2 fp32 tensor_bf16 launch " : "read l2 fp32 launch ");
+    assert_string_equal(scheduled("0", false), "");
+    assert_string_equal(scheduled("all", false),
+                        has_gpu ? "copy read write l2 fp64 fp32 tensor_fp64 tensor_tf32 tensor_fp16 "
+                                  "tensor_bf16 tensor_fp8 tensor_int8 launch transfer "
+                                : "copy read write l2 fp64 fp32 launch ");
 }
 
-static void all_can_be_asked_for(void **state) {
+static void a_hot_row_that_fits_is_held_against_l2(void **state) {
     (void)state;
-    expect_exit(0, "env", "KLAB_CEILINGS=all", SOUND);
-    assert_string_equal(measured(), test_backend() == KLAB_CPU
-                                        ? "copy read write l2 fp64 fp32 launch "
-                                        : "copy read write l2 fp64 fp32 tensor_fp64 tensor_tf32 tensor_fp16 "
-                                          "tensor_bf16 tensor_fp8 tensor_int8 launch transfer ");
+    KLAB_LOCAL_TABLE(results);
+    expect_exit(0, in_build("tests/planted"), "run", "^sound$", BRIEFLY, "--out=run", "--cache=hot");
+    assert_ok(klab_table_read(&results, "run/results.csv"));
+    assert_string_equal(klab_table_text(&results, results.rows - 1, "needs"), "l2=32000 fp64=3000 launch=1");
+    assert_true(klab_table_number(&results, results.rows - 1, "limit_pct") > 0);
 }
 
 static void check_reference(const klab_case *spec, size_t depth) {
@@ -88,8 +121,8 @@ static void cublas_agrees_with_it(void **state) {
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
-        scratch_test(a_hot_run_adds_l2_and_is_held_against_it),
-        scratch_test(all_can_be_asked_for),
+        scratch_test(a_run_measures_only_the_ceilings_that_it_needs),
+        scratch_test(a_hot_row_that_fits_is_held_against_l2),
         scratch_test(the_tensor_reference_is_the_plain_product),
         scratch_test(cublas_agrees_with_it),
     };

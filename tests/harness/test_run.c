@@ -137,8 +137,7 @@ static void a_stopped_run_resumes_with_each_point_once(void **state) {
     assert_int_equal(count_rows(&results, "case", "sound"), 12 * 3);
     assert_int_equal(count_rows(&results, "case", "ceiling_fp64"), test_backend() == KLAB_CUDA ? 1 : 2);
     for (int n = 1; n <= 12; n++)
-        assert_int_equal(count_rows(&results, "params", test_format("n=%d", n)),
-                         3 + (n == 1 && test_backend() == KLAB_CUDA));
+        assert_int_equal(count_rows(&results, "params", test_format("n=%d", n)), 3 + (n == 1));
     assert_true(klab_table_number(&results, results.rows - 1, "limit_pct") > 0);
 }
 
