@@ -32,9 +32,9 @@ klab_status memcpy_run(const klab_call *call) {
 
 /* ---- read and L2 ----
  *
- * A tile is what a block fetches with four 16-byte loads a thread. From memory, each block sums one tile. From L2 it sums
- * several, going round the buffer, with loads that pass by L1. Each block leaves its sum in the scratch, since atomics
- * on one total would set the pace: they take about 2.5 ns each. */
+ * A tile is what a block fetches with four 16-byte loads a thread. From memory, each block sums one tile. From L2 it
+ * sums several, with loads that pass by L1. Each block leaves its sum in the scratch, since atomics on one total would
+ * set the pace. Those few sums are added up after the timed call, which has read every byte that the rate counts. */
 
 constexpr unsigned LOADS = 4, L2_TILES = 16;
 
@@ -77,13 +77,10 @@ __global__ void ceiling_read(const uint64_t *__restrict__ in, uint64_t *__restri
 
 /* `visits` is the buffer's tiles times the rounds. */
 __global__ void ceiling_l2(const uint64_t *in, uint64_t *sums, size_t n, unsigned tiles, unsigned visits) {
-    const unsigned first = blockIdx.x * L2_TILES;
-    unsigned tile = first % tiles;
     uint64_t sum = 0;
-    for (unsigned visit = first; visit < min(visits, first + L2_TILES); visit++) {
-        sum += thread_sum<true>(in, n, tile);
-        tile = tile + 1 == tiles ? 0 : tile + 1;
-    }
+#pragma unroll 1
+    for (unsigned visit = blockIdx.x; visit < visits; visit += gridDim.x)
+        sum += thread_sum<true>(in, n, visit % tiles);
     sum = block_sum(sum);
     if (threadIdx.x == 0)
         sums[blockIdx.x] = sum;
