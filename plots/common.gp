@@ -64,7 +64,8 @@ fits(position, name, wanted) = given < position || text(name) eq wanted
 has_needs = 0
 set datafile separator "\t"
 stats as_file(csv) every ::0::0 using (has_needs = strstrt(",".strcol(1), ",needs") > 0) nooutput
-needs_cell(row) = has_needs ? strcol("needs") : ""
+# An empty last cell may read as a leftover of an earlier row. True needs always have the launch.
+needs_cell(row) = !has_needs ? "" : (cell_ = strcol("needs"), strstrt(cell_, "launch=1") ? cell_ : "")
 
 rows = 0
 found = 0

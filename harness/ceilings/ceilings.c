@@ -1,4 +1,4 @@
-/* The list of the ceiling cases, and those for arithmetic and the launch. Each device's ceiling is the best of its variants. */
+/* The list of the ceiling cases, and those for arithmetic and the launch. A ceiling is the best of its points. */
 #include <math.h>
 
 #include "harness/ceilings/cases.h"

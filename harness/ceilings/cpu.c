@@ -117,6 +117,23 @@ ARITHMETIC_RUN(fp64_wide, double, 64)
 ARITHMETIC_RUN(fp32_narrow, float, 32)
 ARITHMETIC_RUN(fp32_wide, float, 64)
 
+/* Emulating the wide vectors would be ten times slower, and hold up every run. */
+static bool has_wide_vectors(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512f");
+#else
+    return false;
+#endif
+}
+
+static klab_status fp64_widest(const klab_call *call) {
+    return has_wide_vectors() ? fp64_wide(call) : fp64_narrow(call);
+}
+
+static klab_status fp32_widest(const klab_call *call) {
+    return has_wide_vectors() ? fp32_wide(call) : fp32_narrow(call);
+}
+
 const klab_variant ceiling_copy_cpu_memcpy = CPU_VARIANT("memcpy", copy_memcpy, "the C library's copy");
 const klab_variant ceiling_copy_cpu_stream = CPU_VARIANT("stream", copy_stream, "stores that bypass the cache");
 const klab_variant ceiling_read_cpu = CPU_VARIANT("sum", read_sum, "a sum of four streams a thread");
@@ -127,7 +144,7 @@ const klab_variant ceiling_write_cpu_stream = CPU_VARIANT("stream", write_stream
 const klab_variant ceiling_launch_cpu = CPU_VARIANT("call", count_calls, "a function that wakes no thread");
 const klab_variant ceiling_fp64_cpu_narrow = CPU_VARIANT("fma256", fp64_narrow, "256-bit vectors");
 const klab_variant ceiling_fp64_cpu_wide =
-    CPU_VARIANT("fma512", fp64_wide, "512-bit vectors, emulated where there are none");
+    CPU_VARIANT("fma512", fp64_widest, "512-bit vectors, or 256 where there are none");
 const klab_variant ceiling_fp32_cpu_narrow = CPU_VARIANT("fma256", fp32_narrow, "256-bit vectors");
 const klab_variant ceiling_fp32_cpu_wide =
-    CPU_VARIANT("fma512", fp32_wide, "512-bit vectors, emulated where there are none");
+    CPU_VARIANT("fma512", fp32_widest, "512-bit vectors, or 256 where there are none");

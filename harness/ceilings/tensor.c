@@ -2,7 +2,8 @@
  *
  * A product of random values takes a card to its power cap, where the clock drops. Real data often draws less, and
  * would beat a ceiling that was measured so. These factors draw very little: one value in 64 is 1 or -1, and the rest
- * are zero. The dense kernels do all the work even so, the answer is exact in every type, and the reference is quick. */
+ * are zero. The dense kernels do all the work even so, the answer is exact in every type, and the reference is
+ * quick. */
 #include "harness/ceilings/tensor.h"
 
 #include <glib.h>

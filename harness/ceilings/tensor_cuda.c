@@ -35,7 +35,8 @@ static klab_status plan_product(const klab_call *call, klab_plan *plan) {
     ENTRY(GetStatusString)                                                                                             \
     ENTRY(Matmul)                                                                                                      \
     ENTRY(MatmulAlgoGetHeuristic)                                                                                      \
-    ENTRY(MatmulDescCreate) ENTRY(MatmulDescDestroy) ENTRY(MatmulDescSetAttribute) ENTRY(MatmulPreferenceCreate)       \
+    ENTRY(MatmulDescCreate)                                                                                            \
+    ENTRY(MatmulDescDestroy) ENTRY(MatmulDescSetAttribute) ENTRY(MatmulPreferenceCreate)                               \
         ENTRY(MatmulPreferenceDestroy) ENTRY(MatmulPreferenceSetAttribute) ENTRY(MatrixLayoutCreate)                   \
             ENTRY(MatrixLayoutDestroy)
 
@@ -63,7 +64,7 @@ static klab_status load_library(void) {
     return klab_ok();
 }
 
-/* Only a kernel that failed is a fault. Whatever else cuBLASLt declines leaves the ceiling unknown, and the run sound. */
+/* Only a kernel that failed is a fault. Whatever else cuBLASLt declines only leaves the ceiling unknown. */
 static klab_status from_cublas(cublasStatus_t status, const char *function) {
     if (status == CUBLAS_STATUS_SUCCESS)
         return klab_ok();
@@ -112,7 +113,8 @@ static arithmetic arithmetic_for(klab_type factor, const method *how) {
 }
 
 /* cuBLASLt is column-major, and so sees each of our matrices transposed. It computes the product's transpose, as
- * (right as it sees it, transposed) times (left as it sees it): its "TN" form. FP8's scales are left at their default, 1. */
+ * (right as it sees it, transposed) times (left as it sees it): its "TN" form.
+ * FP8's scales are left at their default, 1. */
 static klab_status describe_product(product *made, const tensor_problem *p, const method *how) {
     const arithmetic types = arithmetic_for(p->factor_type, how);
     const cudaDataType_t factor = DATA_TYPES[p->factor_type];

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "harness/sweep/key.h"
+
 enum { MOST_SHARED_ROWS = 2000 };
 
 /* All that any script reads. The last is never empty, because gnuplot misreads an empty cell at the end of a row. */
@@ -26,13 +28,21 @@ static bool reads_as_written(const char *words) {
     return strcmp(readable->str, words) == 0;
 }
 
+/* The scripts can mend an empty last `series`, and read no ceiling's `needs`. */
+static bool can_come_last(const klab_table *results, const char *column) {
+    if (strcmp(column, "needs") != 0)
+        return strcmp(column, "series") == 0;
+    for (size_t row = 0; row < results->rows; row++)
+        if (!*klab_table_text(results, row, column) && !klab_is_ceiling(klab_table_text(results, row, "case")))
+            return false;
+    return true;
+}
+
 /* Were every plot to read all of a large run, the time would grow with the square of its rows. */
 bool klab_suits_gnuplot(const klab_table *results) {
     bool suits = results->rows <= MOST_SHARED_ROWS && !results->is_reshaped;
     for (const char *const *column = COLUMNS; *column; column++) {
-        /* The scripts can mend only a last `series` or `needs`. */
-        suits &= strcmp(*column, results->cells[results->columns - 1]) != 0 || strcmp(*column, "series") == 0 ||
-                 strcmp(*column, "needs") == 0;
+        suits &= strcmp(*column, results->cells[results->columns - 1]) != 0 || can_come_last(results, *column);
         for (size_t row = 0; row < results->rows && suits; row++)
             suits = reads_as_written(klab_table_text(results, row, *column));
     }

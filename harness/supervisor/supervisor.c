@@ -73,13 +73,14 @@ void klab_supervisor_start_progress(klab_supervisor *supervisor, int repetitions
     supervisor->progress = klab_progress_start(supervisor->options->quiet ? NULL : stderr, total);
 }
 
-static klab_budget budget_of(const klab_command_options *options) {
+/* A ceiling that does not converge must not keep the user's points waiting. */
+static klab_budget budget_of(const klab_command_options *options, bool is_ceiling) {
     const unsigned suites = options->selection.suites;
     klab_budget budget = options->budget;
     if (budget.max_time == 0)
-        budget.max_time = suites == KLAB_QUICK    ? QUICK_SECONDS
-                          : suites & KLAB_TARGETS ? TARGETS_SECONDS
-                                                  : KLAB_DEFAULT_MAX_TIME;
+        budget.max_time = suites & KLAB_TARGETS                ? TARGETS_SECONDS
+                          : suites == KLAB_QUICK || is_ceiling ? QUICK_SECONDS
+                                                               : KLAB_DEFAULT_MAX_TIME;
     return budget;
 }
 
@@ -97,7 +98,7 @@ klab_status klab_supervisor_request(const klab_supervisor *supervisor, const kla
                               .hot = point->problem.hot,
                               .seed = supervisor->options->seed,
                               .inputs = supervisor->options->inputs,
-                              .budget = budget_of(supervisor->options)};
+                              .budget = budget_of(supervisor->options, entry->is_ceiling)};
     if (supervisor->invocation->directory)
         g_strlcpy(request->directory, supervisor->invocation->directory, sizeof request->directory);
     klab_point_knobs(point, request->knobs);

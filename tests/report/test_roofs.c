@@ -37,6 +37,18 @@ static void a_roofline_has_only_the_roofs_that_its_rows_need(void **state) {
     assert_contains(read_file("plots/report.html", NULL), NOTE);
 }
 
+/* As after a merge with a run of klab 0.1.0. */
+static void a_row_without_needs_gets_every_roof(void **state) {
+    (void)state;
+    if (run_program("sh", "-c", "command -v gnuplot").status != 0)
+        skip();
+    const char *csv = test_format("%sold,a,ok,,20,1,5,8,4,50,copy,c,cold" REST "\r\n", RESULTS);
+    write_file("results.csv", csv, strlen(csv));
+    expect_exit(0, in_build("klab"), "report", ".");
+    assert_contains(read_file("plots/roofline-old-cuda-cold.svg", NULL), "FP32 60 Tflop/s");
+    assert_contains(read_file("plots/roofline-old-cuda-cold.svg", NULL), "copy 4 TB/s");
+}
+
 static void the_terminal_names_the_roof_or_says_why_there_is_none(void **state) {
     (void)state;
     KLAB_LOCAL_TABLE(results);
@@ -53,6 +65,7 @@ static void the_terminal_names_the_roof_or_says_why_there_is_none(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_roofline_has_only_the_roofs_that_its_rows_need),
+        scratch_test(a_row_without_needs_gets_every_roof),
         scratch_test(the_terminal_names_the_roof_or_says_why_there_is_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
