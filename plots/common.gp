@@ -9,8 +9,9 @@
 if (given < 2) { exit error "give at least the CSV and the output; the usage is at the top of the script" }
 set encoding utf8
 
-# history.csv has no series, shapes or counts of work, so history.gp reads its rows itself.
-is_history = exists("is_history")
+# history.csv and tune.csv have no series or counts of work, so their scripts read the rows themselves.
+is_tuning = exists("is_tuning")
+reads_own_rows = is_tuning || exists("is_history")
 
 # A script plots once into nothing, and `save` replots for each format.
 set terminal svg noenhanced
@@ -55,9 +56,10 @@ setting(pairs, name) = (at_ = strstrt(" ".pairs, " ".name."="), \
     at_ ? (rest_ = pairs[at_ + strlen(name) + 1:*]." ", rest_[1:strstrt(rest_, " ") - 1]) : "")
 
 # Where a row's last cell is empty, gnuplot 5.4 gives a leftover of an earlier row. A true series is part of `params`.
-series_cell(row) = is_history ? "" : \
+series_cell(row) = reads_own_rows ? "" : \
     (cell_ = text("series"), strstrt(" ".text("params")." ", " ".word(cell_, 1)." ") ? cell_ : "")
-is_timed(row) = (strcol("status") eq "ok" || strcol("status") eq "unchecked") && number("items_per_s") > 0
+is_timed(row) = (strcol("status") eq "ok" || strcol("status") eq "unchecked") && \
+    number(is_tuning ? "median_ns" : "items_per_s") > 0
 fits(position, name, wanted) = given < position || text(name) eq wanted
 
 rows = 0
@@ -65,7 +67,7 @@ found = 0
 device = ""
 item = "item"
 choose(row) = (found = 1, case = text("case"), backend = text("backend"), cache = text("cache"), \
-    series = series_cell(0), device = text("device"), item = text("item") eq "" ? item : text("item"), 0)
+    series = series_cell(0), device = text("device"), item = is_tuning || text("item") eq "" ? item : text("item"), 0)
 is_first_fit(row) = !found && is_timed(row) && (given >= 3 || strcol("case")[1:8] ne "ceiling_") && \
     fits(3, "case", case) && fits(4, "backend", backend) && fits(5, "cache", cache) && \
     (given < 6 || series_cell(0) eq series)
@@ -101,7 +103,7 @@ array RoofName[4] = ["copy", "read", "fp64", "fp32"]
 array Roof[4] = [0, 0, 0, 0]
 note_roof(name) = sum [k = 1:4] (name eq RoofName[k] ? (Roof[k] = max(Roof[k], number("items_per_s")), 0) : 0)
 
-is_counted(row) = !is_history && is_timed(row) && text("cache") eq cache && number("size") > 0
+is_counted(row) = !reads_own_rows && is_timed(row) && text("cache") eq cache && number("size") > 0
 visit(row) = text("backend") ne backend ? 0 : \
     strcol("case")[1:8] eq "ceiling_" ? (is_timed(row) ? note_roof(strcol("case")[9:*]) : 0) : \
     text("case") ne case ? 0 : \

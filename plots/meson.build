@@ -11,6 +11,7 @@ plot_scripts = custom_target(
     'rate.gp',
     'roofline.gp',
     'sweep.gp',
+    'tuning.gp',
   ],
   output: 'scripts.c',
   command: [find_program('embed'), '@OUTPUT@', '@INPUT@'],

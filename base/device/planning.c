@@ -130,11 +130,17 @@ static klab_status settle_knobs(klab_call *call) {
     return klab_ok();
 }
 
+klab_status klab_call_settle(klab_call *call) {
+    KLAB_TRY(settle_block(call));
+    return settle_knobs(call);
+}
+
 klab_status klab_call_plan(klab_call *call, klab_plan *plan) {
     const klab_variant *variant = call->variant;
     *plan = (klab_plan){0};
-    KLAB_TRY(settle_block(call));
-    KLAB_TRY(settle_knobs(call));
+    KLAB_TRY(klab_call_settle(call));
+    if (variant->constraint)
+        KLAB_TRY(variant->constraint(call));
     memcpy(plan->knobs, call->knobs, sizeof plan->knobs);
     if (variant->plan)
         KLAB_TRY(variant->plan(call, plan));

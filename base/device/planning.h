@@ -34,7 +34,10 @@ size_t klab_variant_knob_count(const klab_variant *variant);
 /* -1 if the variant has no such knob. */
 int klab_variant_find_knob(const klab_variant *variant, const char *name);
 
-/* Fills in the call's default shape and knobs, and plans it. Then the call holds the knobs that the plan settled on. */
+/* Fills in the call's default shape and knobs. */
+klab_status klab_call_settle(klab_call *call);
+
+/* Does that, asks the variant's constraint, and plans it. Then the call holds the knobs that the plan settled on. */
 klab_status klab_call_plan(klab_call *call, klab_plan *plan);
 
 /* Appends " name=value" for each knob that is not zero. */

@@ -1,5 +1,7 @@
 #include "harness/cases/catalog.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/device/planning.h"
@@ -76,6 +78,43 @@ static klab_status read_axes(klab_entry *entry) {
     return klab_ok();
 }
 
+size_t klab_compiled_knob_count(const klab_variant *variant) {
+    size_t count = 0;
+    while (count < KLAB_MAX_COMPILED_KNOBS && variant->compiled_knobs[count].name)
+        count++;
+    return count;
+}
+
+size_t klab_first_compiled_knob(const klab_variant *variant) {
+    return klab_variant_knob_count(variant) - klab_compiled_knob_count(variant);
+}
+
+void klab_append_open_knobs(const klab_variant *variant, const int64_t *given, const int64_t *settled, char *text,
+                            size_t capacity) {
+    const size_t first_compiled = klab_first_compiled_knob(variant);
+    for (size_t i = 0; i < klab_variant_knob_count(variant); i++) {
+        const size_t used = strlen(text);
+        if (i < first_compiled ? !given[i] && settled[i] : settled[i] == variant->knobs[i].preset)
+            snprintf(text + used, capacity - used, "%s%s=%" PRId64, used ? " " : "", variant->knobs[i].name,
+                     settled[i]);
+    }
+}
+
+/* A name becomes part of a compiler's command, which nvcc hands to a shell. */
+static klab_status append_compiled_knobs(klab_variant *variant) {
+    const size_t first = klab_variant_knob_count(variant);
+    if (first + klab_compiled_knob_count(variant) > KLAB_MAX_KNOBS)
+        return KLAB_FAIL(KLAB_INVALID, "a variant has more than %d knobs", KLAB_MAX_KNOBS);
+    for (size_t i = 0; i < klab_compiled_knob_count(variant); i++) {
+        const klab_compiled_knob *knob = &variant->compiled_knobs[i];
+        if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*\\z", knob->name, G_REGEX_RAW, 0) || !knob->values)
+            return KLAB_FAIL(KLAB_INVALID, "the compiled knob '%s' needs a macro's name, and values to try",
+                             knob->name);
+        variant->knobs[first + i] = (klab_knob){.name = knob->name, .preset = knob->value, .min = INT64_MIN};
+    }
+    return klab_ok();
+}
+
 static klab_status check_variant(const klab_entry *entry, const klab_variant *variant) {
     if (!variant->name || !*variant->name || !variant->run)
         return KLAB_FAIL(KLAB_INVALID, "variant %zu needs a name and a run function", entry->variant_count);
@@ -95,6 +134,7 @@ static klab_status read_variants(klab_entry *entry, const klab_variant *const *g
     for (; given && *given; given++) {
         klab_variant variant = **given;
         variant.backend = klab_variant_backend(&variant);
+        KLAB_TRY(append_compiled_knobs(&variant));
         KLAB_TRY(check_variant(entry, &variant));
         entry->variants = g_renew(klab_variant, entry->variants, entry->variant_count + 1);
         entry->variants[entry->variant_count++] = variant;

@@ -34,6 +34,15 @@ int klab_entry_find_axis(const klab_entry *entry, const char *name, size_t lengt
 /* The variant that the case names as its reference, or NULL if it has none on that back end. */
 const klab_variant *klab_reference_variant(const klab_entry *entry, klab_backend backend);
 
+/* In a catalog, a variant's compiled knobs are also the last of its `knobs`, with their values as presets. */
+size_t klab_compiled_knob_count(const klab_variant *variant);
+size_t klab_first_compiled_knob(const klab_variant *variant);
+
+/* Appends " name=value" for the knobs that a point's key leaves out, as far as `capacity` goes. `variant` is the first
+ * build's. */
+void klab_append_open_knobs(const klab_variant *variant, const int64_t *given, const int64_t *settled, char *text,
+                            size_t capacity);
+
 bool klab_is_baseline(const char *variant_name);
 bool klab_is_auto(const char *variant_name);
 bool klab_is_peer(const char *variant_name);

@@ -1,1 +1,1 @@
-harness_sources += files('axes.c', 'catalog.c', 'from_cuda.c', 'inputs.c', 'layout.c')
+harness_sources += files('axes.c', 'catalog.c', 'from_cuda.c', 'inputs.c', 'layout.c', 'rebuild.c')

@@ -5,6 +5,7 @@
 #include "base/device/planning.h"
 #include "base/io/clock.h"
 #include "base/io/host_memory.h"
+#include "harness/cases/rebuild.h"
 
 enum { MAX_BLOCKED_LAUNCHES = 256 }; /* A stream holds about 1000 before the host blocks; copies count too. */
 
@@ -100,6 +101,12 @@ klab_status klab_instance_open(klab_instance *instance, klab_fixture *fixture, c
                         .device = &platform->device,
                         .problem = fixture->problem.data,
                         .block = settings.block};
+    instance->entry = settings.entry ? settings.entry : fixture->problem.entry;
+    if (instance->entry != fixture->problem.entry) {
+        KLAB_TRY(klab_rebuild_open_problem(&instance->own_problem, instance->entry, &fixture->problem,
+                                           fixture->settings.is_shortened, &fixture->layout));
+        call->problem = instance->own_problem.data;
+    }
     if (settings.knobs)
         memcpy(call->knobs, settings.knobs, sizeof call->knobs);
     KLAB_TRY(klab_call_plan(call, &instance->plan));
@@ -122,6 +129,7 @@ void klab_instance_close(klab_instance *instance) {
     close_variant(instance);
     for (size_t i = 0; i < instance->slot_count; i++)
         klab_guarded_close(&instance->own[i], instance->fixture->platform);
+    klab_problem_close(&instance->own_problem);
     g_free(instance->tolerances);
     g_free(instance->slots);
     g_free(instance->own);

@@ -33,8 +33,9 @@ typedef struct klab_instance_settings {
     const klab_variant *variant;
     klab_shape block;
     const int64_t *knobs;
-    bool has_own_outputs; /* It shares only the fixture's KLAB_IN buffers, so its result outlasts others' calls. */
-    klab_stream stream;   /* The variant's, if that is not the platform's. */
+    const klab_entry *entry; /* The variant's case, which is a rebuild's if it is not the fixture's. */
+    bool has_own_outputs;    /* It shares only the fixture's KLAB_IN buffers, so its result outlasts others' calls. */
+    klab_stream stream;      /* The variant's, if that is not the platform's. */
 
     bool takes_turns;                   /* Another instance may use its slots between its samples. */
     const struct klab_instance *lender; /* It takes this one's slots where they fit, and must be closed before it. */
@@ -43,6 +44,8 @@ typedef struct klab_instance_settings {
 /* A variant may keep the address of its call, so an instance must not be moved. */
 typedef struct klab_instance {
     klab_fixture *fixture;
+    const klab_entry *entry;
+    klab_problem own_problem; /* For a rebuild's variant. */
     klab_call call;
     klab_plan plan;
     klab_tolerance *tolerances; /* By buffer. */

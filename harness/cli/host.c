@@ -7,8 +7,6 @@
 #include "harness/occupancy/cards.h"
 #include "harness/platform/nvml.h"
 
-enum { MAX_ARCHS = 8 };
-
 /* The module whose `main` is running. Its call of klab_main comes back here, with the same arguments. */
 static klab_loaded *entered;
 
@@ -22,7 +20,7 @@ static klab_status find_archs(const klab_command_options *options, int *archs) {
         return klab_ok();
     }
     if (klab_origin_language(&options->origin) == KLAB_CUDA_FILE)
-        klab_nvml_archs(archs, MAX_ARCHS);
+        klab_nvml_archs(archs, KLAB_MAX_ARCHS);
 #else
     (void)options, (void)archs;
 #endif
@@ -31,7 +29,7 @@ static klab_status find_archs(const klab_command_options *options, int *archs) {
 
 klab_status klab_host_find(klab_loaded *loaded, const klab_command_options *options,
                            const volatile sig_atomic_t *interrupt) {
-    int archs[MAX_ARCHS + 1] = {0};
+    int archs[KLAB_MAX_ARCHS + 1] = {0};
     KLAB_TRY(find_archs(options, archs));
     return klab_module_find(loaded, &(klab_module_request){&options->origin, archs, interrupt, options->quiet});
 }

@@ -39,7 +39,7 @@ static void add_variant(GPtrArray *grid, const klab_variant *variant) {
         g_string_append_printf(detail, "  --block %s", variant->blocks);
         add_line(grid, "", "", detail->str);
     }
-    for (const klab_knob *knob = variant->knobs; knob < variant->knobs + klab_variant_knob_count(variant); knob++) {
+    for (const klab_knob *knob = variant->knobs; knob < variant->knobs + klab_first_compiled_knob(variant); knob++) {
         g_string_truncate(detail, 0);
         g_string_append_printf(detail, "  --knob %s", knob->name);
         if (knob->max)
@@ -49,6 +49,12 @@ static void add_variant(GPtrArray *grid, const klab_variant *variant) {
             g_string_append_printf(detail, "default %lld", (long long)knob->preset);
         else
             g_string_append(detail, "chosen for the size");
+        add_line(grid, "", "", detail->str);
+    }
+    for (size_t i = 0; i < klab_compiled_knob_count(variant); i++) {
+        const klab_compiled_knob *knob = &variant->compiled_knobs[i];
+        g_string_printf(detail, "  --knob %s=%s: compiled in; default %lld", knob->name, knob->values,
+                        (long long)knob->value);
         add_line(grid, "", "", detail->str);
     }
 }

@@ -45,7 +45,12 @@ static klab_status survey_selection(const klab_invocation *invocation, const kla
     KLAB_SCOPED(klab_schedule_free) klab_schedule schedule = {0};
     KLAB_TRY(klab_schedule_build(&schedule, invocation->catalog, &selection, true, false));
     KLAB_TRY(describe_device(options, &device));
-    return klab_survey(&schedule, &device, !options->arch, invocation->interrupt, csv);
+    KLAB_SCOPED(klab_rebuilder_close)
+    klab_rebuilder rebuilder = {.origin = &options->origin,
+                                .module = invocation->module,
+                                .interrupt = invocation->interrupt,
+                                .arch = options->arch ? device.arch : 0};
+    return klab_survey(&schedule, &rebuilder, &device, !options->arch, invocation->interrupt, csv);
 }
 
 #else

@@ -5,7 +5,7 @@
 
 #include "base/io/files.h"
 #include "harness/cli/commands.h"
-#include "harness/report/plots.h"
+#include "harness/report/tuning.h"
 
 enum { ALL_PLOTS = KLAB_OWN_FLAGS };
 
@@ -40,16 +40,23 @@ static klab_status command_report(klab_invocation *invocation, const klab_comman
             "report takes one run or more: each a folder, its results.csv, or JSON from Google Benchmark or nvbench");
     KLAB_LOCAL_WORDS(runs);
     KLAB_LOCAL_TEXT(message);
-    KLAB_TRY(choose_runs(options->operands, runs, message));
-    const klab_report_request request = {
-        .runs = (const char *const *)runs->pdata,
-        .run_count = runs->len,
+    klab_report_request request = {
+        .runs = (const char *const *)options->operands->pdata,
+        .run_count = 1,
         .out = options->out,
         .program = invocation->argv[0],
         .all_plots = klab_options_find(options, ALL_PLOTS) != NULL,
         .interrupt = invocation->interrupt,
     };
-    KLAB_TRY(klab_write_report(&request, message));
+    const bool is_tuning = options->operands->len == 1 && klab_holds_tuning(request.runs[0]);
+    if (is_tuning)
+        KLAB_TRY(klab_report_tuning(&request, message));
+    if (!is_tuning || klab_holds_run(request.runs[0])) {
+        KLAB_TRY(choose_runs(options->operands, runs, message));
+        request.runs = (const char *const *)runs->pdata;
+        request.run_count = runs->len;
+        KLAB_TRY(klab_write_report(&request, message));
+    }
     fputs(message->str, stdout);
     return klab_ok();
 }
@@ -57,7 +64,7 @@ static klab_status command_report(klab_invocation *invocation, const klab_comman
 const klab_command klab_report_command = {
     .name = "report",
     .operands = "RUN...",
-    .about = "draw a run's plots and write its HTML page; several runs give a history",
+    .about = "draw the plots and the HTML page of a run or a tuning; several runs give a history",
     .example = "report mine",
     .run = command_report,
     .syntax = {.tables = {klab_report_flags, own_flags, klab_help_flags}},

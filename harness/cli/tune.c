@@ -3,17 +3,19 @@
 
 #include "base/io/clock.h"
 #include "base/io/files.h"
+#include "base/io/names.h"
 #include "harness/cli/commands.h"
 #include "harness/supervisor/seconds.h"
 #include "harness/sweep/points.h"
 #include "harness/tune/findings.h"
 
-enum { BUDGET = KLAB_OWN_FLAGS, OUT };
+enum { BUDGET = KLAB_OWN_FLAGS, OUT, REPORT };
 
 static const klab_flag FLAGS[] = {
     {"--budget", BUDGET, "SECONDS", "for screening one problem's candidates (default 5); the finals take longer too",
      0},
     {"--out", OUT, "DIR", "write every candidate's figures to DIR/" KLAB_TUNING_FILE, 'o'},
+    {"--report", REPORT, NULL, "draw them afterwards, in DIR/plots", 0},
     {0},
 };
 
@@ -75,6 +77,32 @@ static double seconds_for(const tuner *t, duration_rule rule) {
     return fmin(fmax(rule.share * t->budget, rule.least), rule.most);
 }
 
+/* Compiling is no part of the budget. Only screening has compilers at work beside it. */
+static klab_status await_compilers(tuner *t, const klab_point *point, klab_stage stage) {
+    klab_supervisor *supervisor = &t->supervisor;
+    klab_rebuild unused;
+    if (stage != KLAB_SCREENING || point->problem.backend == KLAB_CPU)
+        KLAB_TRY(klab_rebuilder_finish(supervisor->rebuilder));
+    return klab_rebuilder_get(supervisor->rebuilder, point, &supervisor->devices[point->problem.backend].device,
+                              &unused);
+}
+
+/* Compilers would slow a candidate on the CPU, so there the two take turns. */
+static klab_status prepare(void *context, const size_t *ranked, size_t count, size_t *chosen) {
+    tuner *t = context;
+    g_autofree const klab_point **points = g_new(const klab_point *, count);
+    bool needs_rebuild = false;
+    for (size_t i = 0; i < count; i++) {
+        points[i] = &t->space->configs[ranked[i]].point;
+        needs_rebuild = needs_rebuild || points[i]->macros;
+    }
+    if (!needs_rebuild)
+        return klab_ok();
+    klab_progress_show(&t->supervisor.progress, t->supervisor.done, points[0]->name);
+    return klab_rebuilder_first_ready(t->supervisor.rebuilder, points, count, points[0]->problem.backend == KLAB_CUDA,
+                                      chosen);
+}
+
 static klab_status measure(void *context, size_t candidate, klab_stage stage, klab_measurement *measurement) {
     tuner *t = context;
     klab_config *config = &t->space->configs[candidate];
@@ -82,6 +110,7 @@ static klab_status measure(void *context, size_t candidate, klab_stage stage, kl
     t->options.budget = (klab_budget){.max_time = seconds_for(t, length)};
     klab_reply reply;
     klab_outcome *outcome = &reply.outcome;
+    KLAB_TRY(await_compilers(t, &config->point, stage));
     const double started = klab_now();
     KLAB_TRY(klab_supervisor_ask(&t->supervisor, &config->point, KLAB_MEASURE_POINT, &reply));
     *measurement = (klab_measurement){.time = NAN, .spent = klab_now() - started};
@@ -98,12 +127,14 @@ static klab_status measure(void *context, size_t candidate, klab_stage stage, kl
     return klab_ok();
 }
 
-/* A variant that sets itself up may keep that in static variables, so two of its points get a worker each. */
+/* A variant that sets itself up may keep that in static variables, so two points of one build get a worker each. */
 static klab_status pair(void *context, const size_t *candidates, klab_pairs *pairs) {
     tuner *t = context;
     klab_config *configs[] = {&t->space->configs[candidates[0]], &t->space->configs[candidates[1]]};
-    const bool needs_own_worker =
-        configs[0]->point.variant == configs[1]->point.variant && configs[0]->point.variant->open;
+    KLAB_TRY(klab_rebuilder_finish(t->supervisor.rebuilder));
+    const bool needs_own_worker = configs[0]->point.variant == configs[1]->point.variant &&
+                                  configs[0]->point.variant->open &&
+                                  g_strcmp0(configs[0]->point.macros, configs[1]->point.macros) == 0;
     klab_supervisor other = t->supervisor;
     other.link = needs_own_worker ? &t->second_link : other.link;
     g_autofree klab_local_point *points = g_new0(klab_local_point, KLAB_PAIR);
@@ -138,13 +169,13 @@ static klab_status extend(klab_search *search) {
 
 static klab_status tune_problem(tuner *t, const klab_point *points, size_t count) {
     const klab_device *device = &t->supervisor.devices[points->problem.backend].device;
-    KLAB_SCOPED(klab_space_free) klab_space space = {0};
+    KLAB_SCOPED(klab_space_free) klab_space space = {.can_rebuild = !klab_why_not_rebuilt(t->supervisor.rebuilder)};
     KLAB_LOCAL_TEXT(text);
     klab_finding finding;
     KLAB_TRY(klab_space_build(&space, points, count, &t->options.selection, device));
     t->space = &space;
-    klab_search search = {
-        space.candidates, space.count, t->budget, measure, pair, device->backend == KLAB_CUDA, t, extend};
+    const bool is_gpu = device->backend == KLAB_CUDA;
+    klab_search search = {space.candidates, space.count, t->budget, measure, pair, is_gpu, t, extend, prepare};
     const klab_status searched = klab_search_run(&search, &finding);
     klab_link_close(&t->second_link);
     t->space = NULL;
@@ -185,6 +216,21 @@ static klab_status prepare_output(const klab_given *out, GString *path) {
     return access(out->value, W_OK) == 0 ? klab_ok() : klab_file_error("write in", out->value);
 }
 
+static void note_fixed_knobs(const klab_supervisor *supervisor, GString *text) {
+    const char *reason = klab_why_not_rebuilt(supervisor->rebuilder);
+    KLAB_LOCAL_WORDS(names);
+    for (size_t i = 0; reason && i < supervisor->schedule.count; i++) {
+        const klab_variant *variant = supervisor->schedule.points[i].variant;
+        for (size_t knob = 0; knob < klab_compiled_knob_count(variant); knob++)
+            klab_names_add(names, variant->compiled_knobs[knob].name);
+    }
+    if (names->len == 0)
+        return;
+    g_string_append_printf(text, "Not tuned, since klab cannot compile %s:", reason);
+    klab_text_add_shell_words(text, names);
+    g_string_append(text, ". Name the source files of the cases, without a `main`.\n");
+}
+
 static klab_status command_tune(klab_invocation *invocation, const klab_command_options *options) {
     KLAB_SCOPED(tuner_close)
     tuner t = {.options = *options,
@@ -193,18 +239,23 @@ static klab_status command_tune(klab_invocation *invocation, const klab_command_
                .csv = g_string_new(NULL),
                .summary.cells = klab_words_new()};
     const klab_given *budget = klab_options_find(options, BUDGET);
+    const klab_given *out = klab_options_find(options, OUT);
+    if (!out && klab_options_find(options, REPORT))
+        return KLAB_FAIL(KLAB_INVALID, "--report needs --out DIR, for the figures and the plots");
     if (budget)
         KLAB_TRY(klab_parse_seconds("--budget", budget->value, false, &t.budget));
     KLAB_TRY(klab_supervisor_open(&t.supervisor, invocation, &t.options, false));
+    t.supervisor.rebuilds_on_demand = true;
     t.second_link = klab_link_for(invocation, options);
     t.second_link.in_process = false;
-    KLAB_TRY(prepare_output(klab_options_find(options, OUT), t.path));
+    KLAB_TRY(prepare_output(out, t.path));
     const klab_status status = tune_problems(&t);
     klab_progress_clear(&t.supervisor.progress);
 
     KLAB_LOCAL_TEXT(text);
     klab_tuning_summary_format(&t.summary, text);
     klab_supervisor_add_notes(&t.supervisor, text);
+    note_fixed_knobs(&t.supervisor, text);
     if (t.unshown)
         g_string_append_printf(text, "%zu more candidates of those variants failed too.\n", t.unshown);
     if (t.csv->len && !klab_failed(status)) {
@@ -218,7 +269,12 @@ static klab_status command_tune(klab_invocation *invocation, const klab_command_
     KLAB_TRY(klab_supervisor_require_answers(&t.supervisor));
     if (t.supervisor.done > 0 && !t.has_searched && !t.failures)
         return KLAB_FAIL(KLAB_INVALID, "none of the selected shapes and knobs can run");
-    return klab_ok();
+    if (!out || !klab_options_find(options, REPORT))
+        return klab_ok();
+    const klab_report_request request = {
+        .runs = &out->value, .run_count = 1, .program = invocation->argv[0], .interrupt = invocation->interrupt};
+    KLAB_TRY(klab_report_tuning(&request, g_string_truncate(text, 0)));
+    return klab_print(text);
 }
 
 const klab_command klab_tune_command = {

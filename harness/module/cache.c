@@ -103,10 +103,22 @@ static klab_status compile_module(const klab_compilation *job, const char *entry
     return status;
 }
 
-klab_status klab_cache_module(const klab_compilation *job, char **path, GPtrArray *dependencies) {
+static char *cache_root(void) {
     const char *setting = g_getenv("KLAB_CACHE");
-    g_autofree char *root = setting && *setting ? g_canonicalize_filename(setting, NULL)
-                                                : g_build_filename(g_get_user_cache_dir(), "klab", "modules", NULL);
+    return setting && *setting ? g_canonicalize_filename(setting, NULL)
+                               : g_build_filename(g_get_user_cache_dir(), "klab", "modules", NULL);
+}
+
+bool klab_cache_is_current(const klab_compilation *job, const char *path) {
+    g_autofree char *root = cache_root();
+    g_autofree char *entry = entry_of(job, root);
+    KLAB_LOCAL_WORDS(dependencies);
+    g_autofree char *found = find_module(job, entry, dependencies);
+    return g_strcmp0(found, path) == 0;
+}
+
+klab_status klab_cache_module(const klab_compilation *job, char **path, GPtrArray *dependencies) {
+    g_autofree char *root = cache_root();
     g_autofree char *entry = entry_of(job, root);
     if ((*path = find_module(job, entry, dependencies)))
         return klab_ok();

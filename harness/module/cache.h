@@ -12,4 +12,7 @@
 /* Finds the module, or compiles it. The caller frees `*path`. `dependencies` gets the files that went into it. */
 klab_status klab_cache_module(const klab_compilation *job, char **path, GPtrArray *dependencies);
 
+/* Whether the job would find the module at `path`: no file has changed since that was compiled. */
+bool klab_cache_is_current(const klab_compilation *job, const char *path);
+
 #endif

@@ -42,7 +42,10 @@ static klab_status run(const klab_compilation *job, GPtrArray *words, const char
         (klab_program){.arguments = (const char *const *)words->pdata, .interrupt = job->interrupt}, output, &ending));
     if (*job->interrupt)
         return KLAB_FAIL(KLAB_FAULT, "interrupted");
-    fwrite(output->str, 1, output->len, stderr);
+    if (job->messages)
+        g_string_append(job->messages, output->str);
+    else
+        fwrite(output->str, 1, output->len, stderr);
     return ending == 0 ? klab_ok() : KLAB_FAIL(KLAB_INVALID, "%s did not %s", source, doing);
 }
 

@@ -12,10 +12,11 @@ typedef struct klab_compilation {
     const klab_installation *installation;
     const volatile sig_atomic_t *interrupt;
     bool is_quiet;
+    GString *messages; /* Gets what the compiler prints. With NULL, that goes to standard error as it is. */
 } klab_compilation;
 
 /* Works in `folder`, which is empty, and writes the module to `output`. Appends the files that went into it to
- * `dependencies`. What the compiler prints goes to standard error as it is. */
+ * `dependencies`. It fails with KLAB_INVALID if the compiler refuses the source. */
 klab_status klab_compile(const klab_compilation *job, const char *folder, const char *output, GPtrArray *dependencies);
 
 #endif

@@ -129,6 +129,35 @@ klab_status klab_compiler_choose(klab_compiler *compiler, const klab_origin *ori
     return find_program(compiler);
 }
 
+/* `definition` is what follows -D. */
+static bool defines_one_of(const char *definition, char *const *macros) {
+    const size_t length = strcspn(definition, "=");
+    for (; *macros; macros++)
+        if (strncmp(*macros, definition, length) == 0 && (*macros)[length] == '=')
+            return true;
+    return false;
+}
+
+void klab_compiler_with_macros(klab_compiler *compiler, const klab_compiler *model, const char *macros) {
+    *compiler = (klab_compiler){.language = model->language,
+                                .program = g_ptr_array_ref(model->program),
+                                .flags = klab_words_new(),
+                                .sources = g_ptr_array_ref(model->sources),
+                                .libraries = g_ptr_array_ref(model->libraries)};
+    g_auto(GStrv) definitions = g_strsplit(macros, " ", -1);
+    for (guint i = 0; i < model->flags->len; i++) {
+        const char *flag = klab_word(model->flags, i);
+        const char *value = takes_value(flag) && i + 1 < model->flags->len ? klab_word(model->flags, ++i) : NULL;
+        if (g_str_has_prefix(flag, "-D") && defines_one_of(value ? value : flag + 2, definitions))
+            continue;
+        klab_words_add(compiler->flags, flag);
+        if (value)
+            klab_words_add(compiler->flags, value);
+    }
+    for (char **definition = definitions; *definition; definition++)
+        g_ptr_array_add(compiler->flags, g_strconcat("-D", *definition, NULL));
+}
+
 void klab_compiler_free(klab_compiler *compiler) {
     g_clear_pointer(&compiler->program, g_ptr_array_unref);
     g_clear_pointer(&compiler->flags, g_ptr_array_unref);

@@ -17,6 +17,9 @@ typedef struct klab_compiler {
 klab_status klab_compiler_choose(klab_compiler *compiler, const klab_origin *origin, const int *archs);
 void klab_compiler_free(klab_compiler *compiler);
 
+/* A copy of `model` that defines `macros`, such as "TILE=64 STAGES=3", in place of its own definitions of them. */
+void klab_compiler_with_macros(klab_compiler *compiler, const klab_compiler *model, const char *macros);
+
 /* The flags, as a run records them. */
 void klab_compiler_add_flags(const klab_compiler *compiler, GString *text);
 

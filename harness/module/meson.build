@@ -8,6 +8,7 @@ harness_sources += files(
   'installation.c',
   'module.c',
   'origin.c',
+  'pool.c',
   'shared_object.c',
   'sharing.c',
 )

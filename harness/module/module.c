@@ -36,7 +36,8 @@ klab_status klab_module_adopt(klab_loaded *loaded, const klab_module *program, c
     g_ptr_array_add(loaded->cases, NULL);
     loaded->ticket = loaded->ticket ? loaded->ticket : ticket_for("");
 #if KLAB_HAVE_CUDA
-    klab_runtime_adopt(&program->runtime);
+    if (!loaded->is_rebuild)
+        klab_runtime_adopt(&program->runtime);
 #endif
     return klab_ok();
 }
@@ -70,7 +71,7 @@ static klab_status compile(klab_loaded *loaded, const klab_module_request *reque
     loaded->flags = g_strchug(g_strdup(flags->str));
     loaded->sources = g_ptr_array_ref(compiler.sources);
     loaded->dependencies = klab_words_new();
-    const klab_compilation job = {&compiler, installation, request->interrupt, request->is_quiet};
+    const klab_compilation job = {&compiler, installation, request->interrupt, request->is_quiet, NULL};
     return klab_cache_module(&job, &loaded->path, loaded->dependencies);
 }
 

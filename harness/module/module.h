@@ -10,9 +10,10 @@
 
 /* Start from {0}. */
 typedef struct klab_loaded {
-    char *path;   /* The shared object. NULL for a program's own cases. */
-    char *name;   /* Its file as the user knows it, for messages. */
-    char *ticket; /* For klab_module_inherit. */
+    char *path;      /* The shared object. NULL for a program's own cases. */
+    char *name;      /* Its file as the user knows it, for messages. */
+    char *ticket;    /* For klab_module_inherit. */
+    bool is_rebuild; /* Loading it leaves the first build's CUDA runtime in place. */
 
     /* Only if klab compiled it. */
     GPtrArray *sources, *dependencies;
@@ -23,6 +24,8 @@ typedef struct klab_loaded {
     const klab_module *module;
     GPtrArray *cases; /* Ends with NULL. */
 } klab_loaded;
+
+enum { KLAB_MAX_ARCHS = 8 };
 
 typedef struct klab_module_request {
     const klab_origin *origin; /* With no files: the cases that klab ships. */

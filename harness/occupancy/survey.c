@@ -14,6 +14,7 @@ typedef struct known_kernel {
 } known_kernel;
 
 typedef struct survey {
+    klab_rebuilder *rebuilder;
     const klab_device *device;
     bool ask_runtime;
     GString *csv;
@@ -98,12 +99,10 @@ static klab_status add_launch(survey *s, klab_launch launch) {
 
 /* As results.csv has it: what `auto` picked, or the knobs that were left to the variant. */
 static void note_chosen(survey *s, const klab_plan *plan) {
-    int64_t settled[KLAB_MAX_KNOBS];
-    klab_point_knobs(s->point, settled);
-    for (size_t i = 0; i < KLAB_MAX_KNOBS; i++)
-        settled[i] = settled[i] ? 0 : plan->knobs[i];
+    int64_t given[KLAB_MAX_KNOBS];
+    klab_point_knobs(s->point, given);
     snprintf(s->chosen, sizeof s->chosen, "%.*s", (int)sizeof plan->chosen, plan->chosen);
-    klab_knobs_append(s->point->variant, settled, s->chosen, sizeof s->chosen);
+    klab_append_open_knobs(s->point->variant, given, plan->knobs, s->chosen, sizeof s->chosen);
 }
 
 /* A plan may ask a library for the size of its scratch. With no GPU, each library fails in its own way: CUB says that
@@ -114,9 +113,10 @@ static bool needed_a_gpu(klab_status planned) {
            klab_device_open(&unused, KLAB_CUDA, 0).code == KLAB_NO_DEVICE;
 }
 
-static klab_status add_point(survey *s, const klab_problem *problem, klab_status described) {
+static klab_status add_point(survey *s, const klab_variant *variant, const klab_problem *problem,
+                             klab_status described) {
     const klab_point *point = s->point;
-    klab_call call = {.variant = point->variant, .device = s->device, .problem = problem->data, .block = point->block};
+    klab_call call = {.variant = variant, .device = s->device, .problem = problem->data, .block = point->block};
     klab_plan plan = {0};
     klab_point_knobs(point, call.knobs);
     s->chosen[0] = '\0';
@@ -142,6 +142,18 @@ static klab_status add_point(survey *s, const klab_problem *problem, klab_status
     return klab_ok();
 }
 
+static klab_status add_rebuilt_point(survey *s, const klab_problem *model, const klab_layout *layout) {
+    const klab_entry *entry = model->entry;
+    const klab_variant *variant = s->point->variant;
+    KLAB_SCOPED(klab_problem_close) klab_problem problem = {0};
+    klab_rebuild rebuild;
+    KLAB_TRY(klab_rebuilder_get(s->rebuilder, s->point, s->device, &rebuild));
+    klab_status status = klab_rebuild_enter(&rebuild, &entry, &variant);
+    if (!klab_failed(status))
+        status = klab_rebuild_open_problem(&problem, entry, model, false, layout);
+    return status.code == KLAB_INVALID ? status : add_point(s, variant, &problem, status);
+}
+
 static klab_status add_problem(survey *s, const klab_point *points, size_t count) {
     KLAB_SCOPED(klab_problem_close) klab_problem problem = {0};
     klab_layout layout;
@@ -149,7 +161,9 @@ static klab_status add_problem(survey *s, const klab_point *points, size_t count
     const klab_status described = klab_layout_describe(&layout, &problem);
     for (size_t i = 0; i < count; i++) {
         s->point = &points[i];
-        const klab_status status = add_point(s, &problem, described);
+        const klab_status status = points[i].macros && !klab_failed(described)
+                                       ? add_rebuilt_point(s, &problem, &layout)
+                                       : add_point(s, points[i].variant, &problem, described);
         if (klab_failed(status))
             return KLAB_FAIL(status.code, "%s, variant %s: %s", points->problem.entry->spec.name,
                              points[i].variant->name, status.message);
@@ -157,14 +171,17 @@ static klab_status add_problem(survey *s, const klab_point *points, size_t count
     return klab_ok();
 }
 
-klab_status klab_survey(const klab_schedule *schedule, const klab_device *device, bool ask_runtime,
-                        const volatile sig_atomic_t *interrupt, GString *csv) {
+klab_status klab_survey(const klab_schedule *schedule, klab_rebuilder *rebuilder, const klab_device *device,
+                        bool ask_runtime, const volatile sig_atomic_t *interrupt, GString *csv) {
     KLAB_SCOPED(survey_close)
-    survey s = {.device = device,
+    survey s = {.rebuilder = rebuilder,
+                .device = device,
                 .ask_runtime = ask_runtime,
                 .csv = csv,
                 .compiled.arch = device->arch,
                 .kernels = g_hash_table_new_full(NULL, NULL, NULL, kernel_free)};
+    KLAB_TRY(klab_rebuilder_accept(rebuilder, schedule));
+    KLAB_TRY(klab_rebuilder_make(rebuilder, schedule->points, schedule->count, device, stderr));
     klab_occupancy_add_header(csv);
     for (size_t first = 0, end = 0; first < schedule->count; first = end) {
         if (*interrupt)

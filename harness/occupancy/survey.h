@@ -4,10 +4,10 @@
 
 #include <signal.h>
 
-#include "harness/sweep/schedule.h"
+#include "harness/supervisor/rebuilder.h"
 
 /* Appends the CSV. With `ask_runtime`, the device must be the current GPU. Otherwise none is needed. */
-klab_status klab_survey(const klab_schedule *schedule, const klab_device *device, bool ask_runtime,
-                        const volatile sig_atomic_t *interrupt, GString *csv);
+klab_status klab_survey(const klab_schedule *schedule, klab_rebuilder *rebuilder, const klab_device *device,
+                        bool ask_runtime, const volatile sig_atomic_t *interrupt, GString *csv);
 
 #endif

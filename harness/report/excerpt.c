@@ -5,10 +5,11 @@
 enum { MOST_SHARED_ROWS = 2000 };
 
 /* All that any script reads. The last is never empty, because gnuplot misreads an empty cell at the end of a row. */
-static const char *const COLUMNS[] = {"case",          "variant", "backend", "params", "block",       "cache",
-                                      "size",          "items",   "bytes",   "flops",  "items_per_s", "limit_pct",
-                                      "occupancy_pct", "device",  "item",    "series", "place",       "commit",
-                                      "lowest",        "highest", "knobs",   "chosen", "status",      NULL};
+static const char *const COLUMNS[] = {"case",          "variant",   "backend", "params", "block",       "cache",
+                                      "size",          "items",     "bytes",   "flops",  "items_per_s", "limit_pct",
+                                      "occupancy_pct", "device",    "item",    "series", "place",       "commit",
+                                      "lowest",        "highest",   "knobs",   "chosen", "settings",    "median_ns",
+                                      "is_default",    "is_winner", "status",  NULL};
 
 /* gnuplot ends a cell at a quote or a comma and drops blanks at its ends. It expands backslashes: the way out. */
 void klab_add_readable(GString *text, const char *words) {

@@ -23,6 +23,7 @@ harness_sources += files(
   'terminal.c',
   'terminal_cells.c',
   'terminal_layout.c',
+  'tuning.c',
 )
 harness_sources += custom_target(
   'page-files',

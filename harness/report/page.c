@@ -67,6 +67,21 @@ static void lay_out(const layout *l) {
     g_ptr_array_sort(l->sections->names, ceilings_last); /* The sort is stable. */
 }
 
+void klab_page_begin(const char *title, GString *html) {
+    g_string_append(html, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+                          "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n");
+    klab_html_element(html, "title", title);
+    g_string_append_printf(html, "<style>\n%s</style>\n</head>\n<body>\n", (const char *)KLAB_PAGE_FILES[STYLE].text);
+    klab_html_element(html, "h1", title);
+}
+
+void klab_page_end(GString *html) {
+    g_string_append_printf(html, "<script>\n%s</script>\n</body>\n</html>\n",
+                           (const char *)KLAB_PAGE_FILES[SCRIPT].text);
+}
+
 static void add_head(const layout *l, GString *html) {
     const bool has_rows = l->results->rows > 0;
     const char *commit = has_rows ? klab_table_text(l->results, 0, "commit") : "", *date = l->page->run->date;
@@ -74,13 +89,7 @@ static void add_head(const layout *l, GString *html) {
     KLAB_LOCAL_TEXT(line);
     g_string_append_printf(title, "klab%s%s", has_rows ? ": " : "",
                            has_rows ? klab_table_text(l->results, 0, "device") : "");
-    g_string_append(html, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
-                          "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n");
-    klab_html_element(html, "title", title->str);
-    g_string_append_printf(html, "<style>\n%s</style>\n</head>\n<body>\n", (const char *)KLAB_PAGE_FILES[STYLE].text);
-    klab_html_element(html, "h1", title->str);
+    klab_page_begin(title->str, html);
     g_string_append_printf(line, "%s%s%s%s%s", *commit ? "Commit " : "", commit, *commit ? ". " : "", date,
                            *date ? ". " : "");
     klab_add_tally_of(l->results, line);
@@ -112,7 +121,7 @@ static void add_contents(const layout *l, GString *html) {
                            l->page->runs ? "<a href=\"#runs\">Runs</a>\n" : "");
 }
 
-static void add_folded(const klab_html_table *table, const char *title, size_t rows, GString *html) {
+void klab_page_add_folded(const klab_html_table *table, const char *title, size_t rows, GString *html) {
     if (rows == 0)
         return;
     g_string_append_printf(html, "<details%s><summary>%s (%zu)</summary>\n", rows <= MOST_UNFOLDED_ROWS ? " open" : "",
@@ -127,7 +136,7 @@ static void add_failures(const layout *l, GString *html) {
         if (klab_row_has_failed(l->results, row))
             klab_page_add_failure(&table, l->results, row, link_to(l, row));
     g_string_append(html, "<div class=\"failures\">\n");
-    add_folded(&table, "Failures", klab_count_failures(l->results), html);
+    klab_page_add_folded(&table, "Failures", klab_count_failures(l->results), html);
     g_string_append(html, "</div>\n");
 }
 
@@ -139,7 +148,7 @@ static void add_concerns(const layout *l, GString *html) {
         klab_page_add_concern(&table, l->results, concern, link_to(l, concern->worst.first));
     }
     g_string_append(html, "<div class=\"concerns\">\n");
-    add_folded(&table, "Concerns", concerns->len, html);
+    klab_page_add_folded(&table, "Concerns", concerns->len, html);
     g_string_append(html, "</div>\n");
 }
 
@@ -164,7 +173,8 @@ static void add_peaks(const layout *l, bool of_ceilings, GString *html) {
         const klab_headline *peak = klab_name_map_at(peaks, i);
         klab_page_add_headline(&table, l->results, *peak, link_to(l, peak->first));
     }
-    add_folded(&table, of_ceilings ? "Measured ceilings" : "Each case at its highest rate", peaks->names->len, html);
+    klab_page_add_folded(&table, of_ceilings ? "Measured ceilings" : "Each case at its highest rate", peaks->names->len,
+                         html);
 }
 
 /* The first screen: what is wrong, then what is doubtful or slow, and only then what went well. */
@@ -207,8 +217,8 @@ static void add_section(const layout *l, const char *key, GString *html) {
             klab_page_add_point(&points, l->results, klab_row_at(rows, j), problem, link);
         point_count += rows->len;
     }
-    add_folded(&best, "The best point of each problem", s->problems->len, html);
-    add_folded(&points, "All points", point_count, html);
+    klab_page_add_folded(&best, "The best point of each problem", s->problems->len, html);
+    klab_page_add_folded(&points, "All points", point_count, html);
     g_string_append(html, "</section>\n");
 }
 
@@ -235,6 +245,5 @@ void klab_page_format(const klab_page *page, GString *html) {
     add_peaks(&l, true, html);
     klab_page_machine(page, html);
     g_string_append(html, "</section>\n");
-    g_string_append_printf(html, "<script>\n%s</script>\n</body>\n</html>\n",
-                           (const char *)KLAB_PAGE_FILES[SCRIPT].text);
+    klab_page_end(html);
 }

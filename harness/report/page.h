@@ -21,6 +21,13 @@ void klab_page_format(const klab_page *page, GString *html);
 
 /* ---- Its parts ---- */
 
+/* What any page of klab's has around its contents. */
+void klab_page_begin(const char *title, GString *html);
+void klab_page_end(GString *html);
+
+/* A table of `rows` rows under a title that folds it. Nothing if it has none. */
+void klab_page_add_folded(const klab_html_table *table, const char *title, size_t rows, GString *html);
+
 void klab_page_machine(const klab_page *page, GString *html);
 
 /* Each adds one row to a table with these titles. `link` is the number of the case's section, or 0 to name no case. */

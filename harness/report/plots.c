@@ -87,10 +87,7 @@ static klab_status plan(report *r) {
                                r->imported_runs, r->imported_runs == 1 ? "" : "s");
     klab_figures_choose_history(&r->history, &r->figures);
     klab_figures_choose(&r->newest.results, &r->figures);
-    if (r->figures.left_out)
-        g_string_append_printf(r->notes,
-                               "Left out: %zu plots, beyond a case's first %d of a kind. --all-plots draws them.\n",
-                               r->figures.left_out, KLAB_MOST_OF_A_KIND);
+    klab_tell_of_left_out(&r->figures, r->notes);
     if (r->request->out)
         g_string_append(r->folder, r->request->out);
     else
@@ -128,13 +125,35 @@ static void tell_how_to_draw_later(const klab_report_request *request, GString *
     g_string_append(message, "\n");
 }
 
-static void tell_what_was_drawn(const report *r, GString *message) {
+void klab_tell_of_plots(const klab_report_request *request, const klab_plotter *drawing, const klab_figures *figures,
+                        GString *message) {
+    if (!drawing->has_gnuplot) {
+        tell_how_to_draw_later(request, message);
+        return;
+    }
     g_string_append(message, "Plots: ");
-    klab_text_add_printable(message, r->drawing.folder);
-    g_string_append_printf(message, " (%u, with the scripts that draw them)\n", r->figures.all->len);
-    if (r->drawing.without_png)
+    klab_text_add_printable(message, drawing->folder);
+    g_string_append_printf(message, " (%u, with the scripts that draw them)\n", figures->all->len);
+    if (drawing->without_png)
         g_string_append_printf(message, "Only SVG for %zu: gnuplot's pngcairo terminal is missing or failed.\n",
-                               r->drawing.without_png);
+                               drawing->without_png);
+}
+
+void klab_tell_of_left_out(const klab_figures *figures, GString *message) {
+    if (figures->left_out)
+        g_string_append_printf(message,
+                               "Left out: %zu plots, beyond a case's first %d of a kind. --all-plots draws them.\n",
+                               figures->left_out, KLAB_MOST_OF_A_KIND);
+}
+
+void klab_tell_of_page(const klab_plotter *drawing, GString *message) {
+    KLAB_LOCAL_TEXT(page);
+    g_string_append(message, "Page: ");
+    klab_text_add_printable(message, klab_path_join(page, drawing->folder, KLAB_PAGE_FILE));
+    g_string_append(message, "\n");
+}
+
+static void tell_what_is_missing(const report *r, GString *message) {
     if (!r->figures.has_heat_map)
         g_string_append(message,
                         "No heat map: no variant was timed at several block shapes (CPU variants have none).\n");
@@ -163,13 +182,11 @@ klab_status klab_write_report(const klab_report_request *request, GString *messa
     if (!klab_has_timed_row(&r.newest.results) && !(has_history(&r) && r.figures.all->len > 0))
         return KLAB_FAIL(KLAB_INVALID, "%s has no timed rows to draw; %s lists its points", r.newest.csv->str,
                          page->str);
+    klab_tell_of_plots(request, &r.drawing, &r.figures, message);
     if (r.drawing.has_gnuplot)
-        tell_what_was_drawn(&r, message);
-    else
-        tell_how_to_draw_later(request, message);
-    g_string_append_printf(message, "%sPage: ", r.notes->str);
-    klab_text_add_printable(message, page->str);
-    g_string_append(message, "\n");
+        tell_what_is_missing(&r, message);
+    g_string_append(message, r.notes->str);
+    klab_tell_of_page(&r.drawing, message);
     return klab_ok();
 }
 

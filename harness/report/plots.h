@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-#include "base/io/text.h"
+#include "harness/report/drawing.h"
 
 typedef struct klab_report_request {
     const char *const *runs; /* Each a run's folder or its CSV. Several make a history, with the newest in detail. */
@@ -22,5 +22,11 @@ klab_status klab_write_report(const klab_report_request *request, GString *messa
 /* The same, for one run. */
 klab_status klab_draw_plots(const volatile sig_atomic_t *interrupt, const char *run, const char *out,
                             const char *program, GString *message);
+
+/* The lines of such a message: where the plots are or how to draw them later, how many were left out, and the page. */
+void klab_tell_of_plots(const klab_report_request *request, const klab_plotter *drawing, const klab_figures *figures,
+                        GString *message);
+void klab_tell_of_left_out(const klab_figures *figures, GString *message);
+void klab_tell_of_page(const klab_plotter *drawing, GString *message);
 
 #endif

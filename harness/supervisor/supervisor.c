@@ -49,16 +49,25 @@ klab_status klab_supervisor_open(klab_supervisor *supervisor, const klab_invocat
                                     .last_weakness = g_string_new(NULL),
                                     .link = invocation->shared_link ? invocation->shared_link : &supervisor->own_link,
                                     .own_link = klab_link_for(invocation, options)};
+    const klab_rebuilder rebuilder = {.origin = &options->origin,
+                                      .module = invocation->module,
+                                      .interrupt = invocation->interrupt,
+                                      .directory = invocation->directory};
+    supervisor->rebuilder = g_memdup2(&rebuilder, sizeof rebuilder);
     bool has_gpu = false;
     KLAB_TRY(find_gpu(supervisor, &has_gpu));
     KLAB_TRY(
         klab_schedule_build(&supervisor->schedule, invocation->catalog, &options->selection, has_gpu, with_ceilings));
+    KLAB_TRY(klab_rebuilder_accept(supervisor->rebuilder, &supervisor->schedule));
     return klab_schedule_backends(&supervisor->schedule) & KLAB_CPU ? describe_device(supervisor, KLAB_CPU) : klab_ok();
 }
 
 void klab_supervisor_close(klab_supervisor *supervisor) {
     klab_progress_clear(&supervisor->progress);
     klab_link_close(&supervisor->own_link);
+    if (supervisor->rebuilder)
+        klab_rebuilder_close(supervisor->rebuilder);
+    g_clear_pointer(&supervisor->rebuilder, g_free);
     klab_schedule_free(&supervisor->schedule);
     klab_text_free(&supervisor->failures);
     klab_text_free(&supervisor->refusals);
@@ -83,7 +92,19 @@ static klab_budget budget_of(const klab_command_options *options) {
     return budget;
 }
 
-klab_status klab_supervisor_request(const klab_supervisor *supervisor, const klab_point *point, klab_task task,
+/* So that the compilers work side by side, and never beside a point that is being timed. */
+static klab_status rebuild_schedule(klab_supervisor *supervisor) {
+    const klab_schedule *schedule = &supervisor->schedule;
+    supervisor->rebuilds_on_demand = true;
+    for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU; backend++)
+        if (klab_schedule_backends(schedule) & backend)
+            KLAB_TRY(klab_rebuilder_make(supervisor->rebuilder, schedule->points, schedule->count,
+                                         &supervisor->devices[backend].device,
+                                         supervisor->options->quiet ? NULL : stderr));
+    return klab_ok();
+}
+
+klab_status klab_supervisor_request(klab_supervisor *supervisor, const klab_point *point, klab_task task,
                                     klab_request *request) {
     const klab_entry *entry = point->problem.entry;
     *request = (klab_request){.task = task,
@@ -101,6 +122,10 @@ klab_status klab_supervisor_request(const klab_supervisor *supervisor, const kla
     if (supervisor->invocation->directory)
         g_strlcpy(request->directory, supervisor->invocation->directory, sizeof request->directory);
     klab_point_knobs(point, request->knobs);
+    if (!supervisor->rebuilds_on_demand)
+        KLAB_TRY(rebuild_schedule(supervisor));
+    KLAB_TRY(klab_rebuilder_get(supervisor->rebuilder, point, &supervisor->devices[request->backend].device,
+                                &request->rebuild));
     return klab_request_set_text(request, point->name, point->problem.full);
 }
 

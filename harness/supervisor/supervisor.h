@@ -6,7 +6,7 @@
 #include "base/io/progress.h"
 #include "harness/module/module.h"
 #include "harness/supervisor/options.h"
-#include "harness/sweep/schedule.h"
+#include "harness/supervisor/rebuilder.h"
 #include "harness/worker/link.h"
 
 enum { KLAB_EXIT_FINE = 0, KLAB_EXIT_FAILED = 1, KLAB_EXIT_USAGE = 2, KLAB_EXIT_UNDECIDED = 3 };
@@ -38,6 +38,8 @@ typedef struct klab_supervisor {
     klab_link *link; /* `own_link`, unless the invocation has one. */
     klab_link own_link;
     klab_schedule schedule;
+    klab_rebuilder *rebuilder;
+    bool rebuilds_on_demand; /* Otherwise all of the schedule's are made before its first point runs. */
     klab_supervised_device devices[KLAB_CPU + 1]; /* By back end. */
     klab_progress progress;
     size_t done;
@@ -62,8 +64,8 @@ void klab_supervisor_close(klab_supervisor *supervisor);
 /* Call once the schedule is final. */
 void klab_supervisor_start_progress(klab_supervisor *supervisor, int repetitions);
 
-/* A point, spelt out for another process of this executable. */
-klab_status klab_supervisor_request(const klab_supervisor *supervisor, const klab_point *point, klab_task task,
+/* A point, spelt out for another process of this executable. This may have to compile. */
+klab_status klab_supervisor_request(klab_supervisor *supervisor, const klab_point *point, klab_task task,
                                     klab_request *request);
 
 /* One repetition of a point. */

@@ -28,6 +28,15 @@ void klab_point_knobs(const klab_point *point, int64_t knobs[KLAB_MAX_KNOBS]) {
         memcpy(knobs, point->knob_values, klab_variant_knob_count(point->variant) * sizeof *knobs);
 }
 
+klab_status klab_point_constrain(const klab_point *point, klab_call *call) {
+    klab_point_knobs(point, call->knobs);
+    KLAB_TRY(klab_call_settle(call));
+    if (point->macros)
+        memcpy(call->knobs + klab_first_compiled_knob(point->variant), point->compiled_values,
+               klab_compiled_knob_count(point->variant) * sizeof *call->knobs);
+    return point->variant->constraint ? point->variant->constraint(call) : klab_ok();
+}
+
 klab_key klab_point_key(const klab_point *point) {
     return (klab_key){.case_name = point->problem.entry->spec.name,
                       .variant = point->variant->name,
@@ -60,7 +69,8 @@ static klab_status read_knob_sweep(const klab_selection *selection, const klab_v
         const int knob = klab_variant_find_knob(variant, name);
         if (knob < 0)
             continue;
-        if (variant->knobs[knob].preset != 0 && klab_words_find(given, "0") >= 0)
+        if ((size_t)knob < klab_first_compiled_knob(variant) && variant->knobs[knob].preset != 0 &&
+            klab_words_find(given, "0") >= 0)
             return KLAB_FAIL(KLAB_INVALID, "knob %s cannot be 0: variant %s would get its default, %" PRId64, name,
                              variant->name, variant->knobs[knob].preset);
         sweep->of[knob] = sweep->of[knob] ? sweep->of[knob] : klab_words_new();
@@ -73,11 +83,27 @@ static int alphabetically(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void set_knobs(klab_schedule *schedule, klab_point *point, const int64_t *knobs, size_t count) {
-    KLAB_LOCAL_WORDS(pairs);
+static void set_macros(klab_schedule *schedule, klab_point *point, const int64_t *values) {
+    const size_t count = klab_compiled_knob_count(point->variant);
+    KLAB_LOCAL_TEXT(macros);
+    bool differs = false;
     for (size_t i = 0; i < count; i++) {
-        if (knobs[i] == 0)
+        const klab_compiled_knob *knob = &point->variant->compiled_knobs[i];
+        differs = differs || values[i] != knob->value;
+        g_string_append_printf(macros, "%s%s=%" PRId64, i ? " " : "", knob->name, values[i]);
+    }
+    point->compiled_values = differs ? own(schedule, values, count * sizeof *values) : NULL;
+    point->macros = differs ? own(schedule, macros->str, macros->len + 1) : NULL;
+}
+
+/* A knob at its preset is left at zero, and so out of the key: a later change of the preset then still joins. */
+static void set_knobs(klab_schedule *schedule, klab_point *point, const int64_t *values, size_t count) {
+    KLAB_LOCAL_WORDS(pairs);
+    int64_t knobs[KLAB_MAX_KNOBS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] == point->variant->knobs[i].preset)
             continue;
+        knobs[i] = values[i];
         GString *pair = g_string_new(NULL);
         klab_text_add_escaped(pair, point->variant->knobs[i].name);
         g_string_append_printf(pair, "=%" PRId64, knobs[i]);
@@ -105,19 +131,18 @@ static klab_status add_point(klab_schedule *schedule, klab_point point) {
     return klab_ok();
 }
 
-/* A knob at its preset is left at zero, and so out of the key: a later change of the preset then still joins. */
 static klab_status add_knob_points(klab_schedule *schedule, klab_point point, const knob_sweep *sweep) {
     size_t sizes[KLAB_MAX_KNOBS] = {0};
     size_t digits[KLAB_MAX_KNOBS] = {0};
-    int64_t knobs[KLAB_MAX_KNOBS] = {0};
+    int64_t values[KLAB_MAX_KNOBS] = {0};
     for (size_t i = 0; i < sweep->count; i++)
         sizes[i] = sweep->of[i] ? sweep->of[i]->len : 0;
     do {
-        for (size_t i = 0; i < sweep->count; i++) {
-            const int64_t value = sweep->of[i] ? strtoll(klab_word(sweep->of[i], digits[i]), NULL, 10) : 0;
-            knobs[i] = value == point.variant->knobs[i].preset ? 0 : value;
-        }
-        set_knobs(schedule, &point, knobs, sweep->count);
+        for (size_t i = 0; i < sweep->count; i++)
+            values[i] =
+                sweep->of[i] ? strtoll(klab_word(sweep->of[i], digits[i]), NULL, 10) : point.variant->knobs[i].preset;
+        set_knobs(schedule, &point, values, sweep->count);
+        set_macros(schedule, &point, values + klab_first_compiled_knob(point.variant));
         KLAB_TRY(add_point(schedule, point));
     } while (klab_odometer_next(digits, sizes, sweep->count));
     return klab_ok();

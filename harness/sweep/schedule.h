@@ -20,6 +20,11 @@ typedef struct klab_point {
     const int64_t *knob_values; /* As many as the variant has, or NULL if all are zero: see klab_point_knobs. */
     char block_text[KLAB_SHAPE_TEXT];
     const char *knob_text, *name;
+
+    /* NULL unless a compiled knob differs from the module's. They then have every one of the variant's, so that one
+     * whose default follows from another still has the value that the point's name implies. */
+    const int64_t *compiled_values;
+    const char *macros; /* "TILE=64 STAGES=3" */
 } klab_point;
 
 /* A point of the whole sweep, and the shard that it was dealt to. */

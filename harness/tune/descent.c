@@ -50,7 +50,7 @@ klab_status klab_descent_step(klab_descent *descent, const klab_config *centre, 
             klab_words_add(step.knobs, setting);
         else if (!centre)
             g_ptr_array_add(step.knobs, g_strndup(setting, strcspn(setting, ",")));
-        else if (centre->knobs[i])
+        else if (klab_has_value(descent->variant, centre->knobs, i))
             g_ptr_array_add(step.knobs,
                             g_strdup_printf("%s=%" PRId64, descent->variant->knobs[i].name, centre->knobs[i]));
     }

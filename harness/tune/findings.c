@@ -49,7 +49,7 @@ static void add_flags(GString *text, const klab_config *config) {
     if (*config->point.block_text)
         g_string_append_printf(text, " --block %s", config->point.block_text);
     for (size_t i = 0; i < klab_variant_knob_count(variant); i++) {
-        if (config->knobs[i] == 0)
+        if (!klab_has_value(variant, config->knobs, i))
             continue;
         KLAB_LOCAL_TEXT(setting);
         g_string_append_printf(setting, "%s=%" PRId64, variant->knobs[i].name, config->knobs[i]);
@@ -97,14 +97,24 @@ static size_t count_tried(const klab_space *space) {
     return tried;
 }
 
+static bool did_not_compile(const klab_config *config) {
+    return config->grade == KLAB_SKIPPED && g_str_has_prefix(config->reason, KLAB_DID_NOT_COMPILE);
+}
+
 static void add_counts(GString *words, const klab_space *space) {
     size_t counts[KLAB_GRADE_COUNT] = {0};
+    size_t uncompiled = 0;
     for (size_t i = 0; i < space->count; i++)
-        counts[space->configs[i].grade]++;
+        ++*(did_not_compile(&space->configs[i]) ? &uncompiled : &counts[space->configs[i].grade]);
     g_string_append_printf(words, "%zu of %zu candidates", count_tried(space), space->count);
     for (klab_grade grade = KLAB_SKIPPED; grade < KLAB_GRADE_COUNT; grade++)
         if (counts[grade])
             g_string_append_printf(words, ", %zu %s", counts[grade], klab_grade_name(grade));
+    if (uncompiled)
+        g_string_append_printf(words, ", %zu did not compile", uncompiled);
+    if (space->constrained)
+        g_string_append_printf(words, "; %zu more break%s a constraint", space->constrained,
+                               space->constrained == 1 ? "s" : "");
     if (space->refused)
         g_string_append_printf(words, "; %zu more cannot launch", space->refused);
     if (count_tried(space) < space->count)
@@ -138,6 +148,14 @@ void klab_tuning_describe(const klab_scheduled_problem *problem, const klab_spac
     }
     add_counts(words, space);
     add_line(text, "  tried    ", words);
+    /* A slip in the source can take every candidate, so the compiler is heard once. */
+    for (size_t i = 1; i < space->count; i++) {
+        if (did_not_compile(&space->configs[i])) {
+            add_config(words, space, i);
+            add_line(text, "  such as  ", words);
+            break;
+        }
+    }
 }
 
 static void add_row(GString *csv, const klab_space *space, size_t index, klab_finding finding, const char *device) {

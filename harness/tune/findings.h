@@ -2,9 +2,8 @@
 #ifndef KLAB_HARNESS_TUNE_FINDINGS_H
 #define KLAB_HARNESS_TUNE_FINDINGS_H
 
+#include "harness/report/tuning.h"
 #include "harness/tune/space.h"
-
-#define KLAB_TUNING_FILE "tune.csv"
 
 /* Appends the default, the winner, its margin and its flags. */
 void klab_tuning_describe(const klab_scheduled_problem *problem, const klab_space *space, klab_finding finding,

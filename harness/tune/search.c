@@ -89,6 +89,26 @@ static size_t most_promising(const klab_search *search, const double *guesses, s
     return best;
 }
 
+static int by_guess(const void *a, const void *b, void *guesses) {
+    const double one = ((const double *)guesses)[*(const size_t *)a];
+    const double other = ((const double *)guesses)[*(const size_t *)b];
+    return (one > other) - (one < other);
+}
+
+/* Another may take the place of `*next`, if that is not ready. */
+static klab_status prepare_next(const klab_search *search, double *guesses, size_t *next) {
+    g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(size_t));
+    for (size_t i = 1; i < search->count; i++)
+        if (search->candidates[i].stage == KLAB_UNTRIED && i != *next)
+            g_array_append_val(ranked, i);
+    g_array_sort_with_data(ranked, by_guess, guesses);
+    g_array_prepend_val(ranked, *next);
+    size_t chosen = 0;
+    KLAB_TRY(search->prepare(search->context, &g_array_index(ranked, size_t, 0), ranked->len, &chosen));
+    *next = g_array_index(ranked, size_t, chosen);
+    return klab_ok();
+}
+
 /* Taking the best guess each time walks along each knob from the fastest so far, moves on as soon as one is faster, and
  * leaves a slow variant until last. With budget enough, it tries them all. */
 static klab_status screen(klab_search *search) {
@@ -104,9 +124,11 @@ static klab_status screen(klab_search *search) {
         if (search->extend)
             KLAB_TRY(search->extend(search));
         admit_new(search, guesses);
-        const size_t next = most_promising(search, &g_array_index(guesses, double, 0), &blind_tries);
+        size_t next = most_promising(search, &g_array_index(guesses, double, 0), &blind_tries);
         if (next == 0 || spent >= search->budget)
             return klab_ok();
+        if (search->prepare)
+            KLAB_TRY(prepare_next(search, &g_array_index(guesses, double, 0), &next));
         KLAB_TRY(screen_one(search, next, &g_array_index(guesses, double, 0), &spent));
     }
 }

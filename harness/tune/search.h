@@ -49,6 +49,9 @@ typedef struct klab_search {
     void *context;
     /* May be NULL. It is called between screenings, and may move `candidates` and append to them. */
     klab_status (*extend)(struct klab_search *search);
+    /* May be NULL. For candidates that take time to get ready: it is given the untried ones, the most promising first,
+     * and returns once one can be measured. `*chosen` is its place among them. */
+    klab_status (*prepare)(void *context, const size_t *ranked, size_t count, size_t *chosen);
 } klab_search;
 
 typedef struct klab_finding {

@@ -44,7 +44,8 @@ static klab_status add_variant(const builder *b, const klab_variant *variant, co
     one.blocks = selection->blocks;
     if (one.blocks.count == 0 && variant->blocks)
         KLAB_TRY(klab_shapes_parse(variant->blocks, &one.blocks));
-    KLAB_TRY(klab_tuning_values(variant, selection, variant->blocks ? one.blocks.count : 1, one.knobs));
+    KLAB_TRY(klab_tuning_values(variant, selection, variant->blocks ? one.blocks.count : 1, b->space->can_rebuild,
+                                one.knobs));
     klab_descent *descent = klab_descent_new(variant, &one);
     if (!descent)
         return klab_add_points(&b->space->points, b->scheduled, &one, false);
@@ -91,7 +92,7 @@ static void add_label(GString *label, const klab_call *call, const klab_point *p
     g_string_append_printf(label, "%s%s%s", point->variant->name, *point->block_text ? " block=" : "",
                            point->block_text);
     for (size_t i = 0; i < klab_variant_knob_count(point->variant); i++)
-        if (call->knobs[i])
+        if (klab_has_value(point->variant, call->knobs, i))
             g_string_append_printf(label, " %s=%" PRId64, point->variant->knobs[i].name, call->knobs[i]);
 }
 
@@ -101,17 +102,20 @@ static bool is_default(const klab_space *space, const klab_point *point, const i
            memcmp(first->knobs, knobs, sizeof first->knobs) == 0;
 }
 
-/* A plan that fails otherwise than by refusing stays in, so that the worker reports it. */
+/* A plan that fails otherwise than by refusing stays in, so that the worker reports it. A point that needs a rebuild
+ * has its plan there, and is only held to its constraint here. */
 static void add_candidate(const builder *b, const klab_point *point, bool is_selected) {
     klab_space *space = b->space;
     klab_call call = {
         .variant = point->variant, .device = b->device, .problem = b->problem.data, .block = point->block};
-    klab_plan plan;
-    klab_point_knobs(point, call.knobs);
-    const klab_status planned = klab_call_plan(&call, &plan);
+    klab_plan plan = {0};
+    const klab_status allowed = klab_point_constrain(point, &call);
+    const klab_status planned = klab_failed(allowed) || point->macros ? allowed : klab_call_plan(&call, &plan);
     if (planned.code == KLAB_REFUSED) {
-        if (is_selected && space->refused++ == 0)
+        const bool breaks_constraint = klab_failed(allowed) && !klab_failed(klab_call_settle(&call));
+        if (is_selected && space->refused + space->constrained == 0)
             space->first_refusal = planned;
+        *(breaks_constraint ? &space->constrained : &space->refused) += is_selected;
         return;
     }
     KLAB_LOCAL_TEXT(label);

@@ -14,14 +14,21 @@ typedef struct klab_config {
     const char *reason;
 } klab_config;
 
-/* Start from {0}. The two arrays run in step, and begin with the default. */
+/* Zero leaves a knob to its variant, unless it is a compiled one. */
+static inline bool klab_has_value(const klab_variant *variant, const int64_t *knobs, size_t knob) {
+    return knobs[knob] != 0 || knob >= klab_first_compiled_knob(variant);
+}
+
+/* Start from {0}, and `can_rebuild`. The two arrays run in step, and begin with the default. */
 typedef struct klab_space {
+    bool can_rebuild;
     klab_schedule points;
     klab_config *configs;
     klab_candidate *candidates;
     size_t count;
     bool has_selected_default; /* It is one of the selected points too, and not only their yardstick. */
     size_t refused;            /* By their plans. */
+    size_t constrained;        /* Refused by their variants' constraints. */
     klab_status first_refusal;
     struct klab_space_builder *builder;
 } klab_space;

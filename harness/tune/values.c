@@ -100,19 +100,37 @@ static void thin_to_fit(knob_lists *lists, size_t knobs, size_t shapes) {
     }
 }
 
-static void add_setting(const klab_knob *knob, const GPtrArray *values, bool is_users, GPtrArray *settings) {
+static void add_setting(const klab_variant *variant, size_t index, const knob_lists *lists, GPtrArray *settings) {
+    const klab_knob *knob = &variant->knobs[index];
+    const GPtrArray *values = lists->of[index];
+    const bool is_users = lists->is_users[index];
     KLAB_LOCAL_TEXT(setting);
     g_string_append_printf(setting, "%s=", knob->name);
     if (!is_users)
         g_string_append_printf(setting, "%" PRId64 ",", knob->preset);
     for (size_t i = 0; i < values->len; i++)
-        if (is_users || strcmp(klab_word(values, i), "0") != 0)
+        if (is_users || index >= klab_first_compiled_knob(variant) || strcmp(klab_word(values, i), "0") != 0)
             g_string_append_printf(setting, "%s,", klab_word(values, i));
     g_ptr_array_add(settings, g_strndup(setting->str, setting->len - 1));
 }
 
+static klab_status list_compiled_values(const klab_variant *variant, bool can_rebuild, knob_lists *lists) {
+    for (size_t i = 0; i < klab_compiled_knob_count(variant); i++) {
+        const klab_compiled_knob *knob = &variant->compiled_knobs[i];
+        GPtrArray *values = lists->of[klab_first_compiled_knob(variant) + i];
+        if (!can_rebuild) {
+            g_ptr_array_set_size(values, 0);
+            add_value(values, knob->value);
+        }
+        const klab_status status = values->len ? klab_ok() : klab_expand_integers(knob->values, values);
+        if (klab_failed(status))
+            return KLAB_FAIL(status.code, "the values of knob %s: %s", knob->name, status.message);
+    }
+    return klab_ok();
+}
+
 klab_status klab_tuning_values(const klab_variant *variant, const klab_selection *selection, size_t shapes,
-                               GPtrArray *settings) {
+                               bool can_rebuild, GPtrArray *settings) {
     KLAB_SCOPED(knob_lists_free) knob_lists lists = {0};
     for (size_t i = 0; i < KLAB_MAX_KNOBS; i++)
         lists.of[i] = klab_words_new();
@@ -123,12 +141,13 @@ klab_status klab_tuning_values(const klab_variant *variant, const klab_selection
     const klab_status status = read_settings(variant, own, false, &lists);
     if (klab_failed(status))
         return KLAB_FAIL(status.code, "the .tuning of variant %s: %s", variant->name, status.message);
+    KLAB_TRY(list_compiled_values(variant, can_rebuild, &lists));
     for (size_t i = 0; i < knobs; i++)
         if (lists.of[i]->len == 0)
             spread_over_range(&variant->knobs[i], lists.of[i]);
     if (knobs <= KLAB_MOST_THINNED_KNOBS)
         thin_to_fit(&lists, knobs, shapes);
     for (size_t i = 0; i < knobs; i++)
-        add_setting(&variant->knobs[i], lists.of[i], lists.is_users[i], settings);
+        add_setting(variant, i, &lists, settings);
     return klab_ok();
 }

@@ -45,7 +45,8 @@ static klab_status check_shortened(point *p) {
     KLAB_LOCAL_TEXT(where);
     klab_problem_describe(&shortened->fixture.problem, where);
     klab_phase_enter(KLAB_PHASE_VARIANT, "the short run with %s", where->str);
-    const klab_instance_settings same = {.variant = call->variant, .block = call->block, .knobs = call->knobs};
+    const klab_instance_settings same = {
+        .variant = call->variant, .block = call->block, .knobs = call->knobs, .entry = p->instance.entry};
     KLAB_TRY(klab_instance_open(&instance, &shortened->fixture, shortened->fixture.inputs, same));
     const klab_status status = klab_explain(&instance, klab_check_repeats(&instance, p->request.budget.max_time));
     if (status.code != KLAB_MISMATCH)

@@ -19,6 +19,9 @@
 
 enum { POLL_MILLISECONDS = 100 };
 
+/* Each has a CUDA runtime, with memory and keys for thread-local data, of which a process has only 1024. */
+enum { MOST_REBUILDS = 128 };
+
 static const double EXIT_SECONDS = 20; /* For a worker that was told to go: a profiler may be writing its report. */
 
 static bool send_all(int socket, const void *bytes, size_t count) {
@@ -112,7 +115,7 @@ int klab_process_serve(klab_worker *worker) {
 /* What a variant prints goes to standard error, so that it cannot break a table or JSON on standard output.
  * GLib's own spawning would give SIGHUP its default action again, and so undo `nohup`. */
 static int spawn_worker(klab_process *process, int worker_socket) {
-    const int phase_file = memfd_create("klab-phase", 0);
+    const int phase_file = memfd_create("klab-phase", MFD_CLOEXEC);
     if (phase_file < 0)
         return errno;
     if (ftruncate(phase_file, sizeof(klab_phase)) != 0 || !(process->shared = map_phase(phase_file))) {
@@ -130,6 +133,9 @@ static int spawn_worker(klab_process *process, int worker_socket) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    /* These keep the two open in the worker. A compiler that another thread starts meanwhile does not get them. */
+    posix_spawn_file_actions_adddup2(&actions, worker_socket, worker_socket);
+    posix_spawn_file_actions_adddup2(&actions, phase_file, phase_file);
     /* Still this very program, even if its file has been rebuilt since. */
     const int error = posix_spawn(&process->child, "/proc/self/exe", &actions, NULL, process->argv, environment);
     posix_spawn_file_actions_destroy(&actions);
@@ -148,9 +154,8 @@ static klab_status start_worker(klab_process *process) {
     if (process->second_ticket)
         KLAB_TRY(klab_ticket_check(process->second_ticket));
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return KLAB_FAIL(KLAB_IO_ERROR, "cannot start a worker: %s", strerror(errno));
-    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
     const int error = spawn_worker(process, ends[1]);
     close(ends[1]);
     process->socket = ends[0];
@@ -222,6 +227,8 @@ klab_status klab_process_ask(klab_process *process, const klab_request *request,
         if (reply->outcome.grade == KLAB_CRASHED ||
             (reply->outcome.grade == KLAB_WRONG && request->backend == KLAB_CPU))
             stop_worker(process, 0);
+        else if (reply->rebuilds >= MOST_REBUILDS && request->place == 0 && request->task != KLAB_OPEN_POINT)
+            stop_worker(process, EXIT_SECONDS);
         return reply->status;
     }
 

@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "base/io/text.h"
+#include "harness/cases/rebuild.h"
 #include "harness/check/phase.h"
 #include "harness/timing/outcome.h"
 
@@ -41,6 +42,7 @@ typedef struct klab_request {
     size_t entry, variant;    /* Places in the catalog. */
     klab_shape block;
     int64_t knobs[KLAB_MAX_KNOBS];
+    klab_rebuild rebuild;
     bool hot;
     uint64_t seed;
     size_t inputs;           /* To check at least. */
@@ -64,6 +66,7 @@ typedef struct klab_reply {
     size_t warm_ups;     /* Calls before the first sample. */
     uint64_t launches;   /* Of one call, by its plan; 0 for a variant that has none. */
     bool repeats_kernel; /* The plan launches some kernel more than once. */
+    size_t rebuilds;     /* That the worker has loaded. */
 } klab_reply;
 
 /* Samples are many, so only the start of their structs crosses the socket. */

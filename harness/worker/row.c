@@ -47,11 +47,9 @@ void klab_note_problem(const klab_fixture *fixture, const klab_variant *variant,
 klab_status klab_note_plan(const klab_instance *instance, const klab_request *request, klab_reply *reply) {
     const klab_platform *platform = instance->fixture->platform;
     klab_outcome *outcome = &reply->outcome;
-    int64_t settled[KLAB_MAX_KNOBS];
-    for (size_t i = 0; i < KLAB_MAX_KNOBS; i++)
-        settled[i] = request->knobs[i] ? 0 : instance->call.knobs[i];
     snprintf(outcome->chosen, sizeof outcome->chosen, "%.*s", (int)sizeof instance->plan.chosen, instance->plan.chosen);
-    klab_knobs_append(instance->call.variant, settled, outcome->chosen, sizeof outcome->chosen);
+    klab_append_open_knobs(&instance->fixture->problem.entry->variants[request->variant], request->knobs,
+                           instance->call.knobs, outcome->chosen, sizeof outcome->chosen);
     if (strlen(outcome->chosen) + 1 == sizeof outcome->chosen)
         return KLAB_FAIL(KLAB_INVALID, "its knobs take over %zu bytes to write down; give them shorter names",
                          sizeof outcome->chosen - 2);

@@ -15,9 +15,11 @@ klab_status klab_build_problem(klab_fixture *fixture, klab_platform *platform, c
 
 klab_status klab_open_variant(klab_instance *instance, klab_fixture *fixture, const klab_request *request,
                               klab_instance_settings settings) {
-    settings.variant = &fixture->problem.entry->variants[request->variant];
+    settings.entry = fixture->problem.entry;
+    settings.variant = &settings.entry->variants[request->variant];
     settings.block = request->block;
     settings.knobs = request->knobs;
     klab_phase_enter(KLAB_PHASE_VARIANT, "the variant's set-up");
+    KLAB_TRY(klab_rebuild_enter(&request->rebuild, &settings.entry, &settings.variant));
     return klab_instance_open(instance, fixture, fixture->inputs, settings);
 }

@@ -18,6 +18,7 @@ static klab_status enter_module(const klab_worker *worker, const klab_request *r
 #else
     (void)worker;
 #endif
+    klab_rebuild_resume(&request->rebuild);
     return !*request->directory || chdir(request->directory) == 0 ? klab_ok()
                                                                   : klab_file_error("enter", request->directory);
 }
@@ -189,4 +190,5 @@ void klab_worker_serve(klab_worker *worker, const klab_request *request, klab_re
         (klab_is_on_open_point(request) ? serve_open_point : serve_new_point)(worker, request, reply);
     if (klab_failed(status))
         note_failure(status, &reply->outcome);
+    reply->rebuilds = klab_rebuilds_loaded();
 }

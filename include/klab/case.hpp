@@ -15,6 +15,7 @@
  *     detail/buffer.hpp     buffers, their settings and tolerances
  *     detail/launch.hpp     klab::launch and klab::call
  *     detail/variant.hpp    a variant's settings
+ *     detail/constant.hpp   KLAB_CONSTANT_KNOB
  *
  * It is a layer over <klab/klab.h>, and needs no CUDA toolkit. */
 #ifndef KLAB_CASE_HPP

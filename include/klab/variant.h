@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-enum { KLAB_MAX_BUFFERS = 256, KLAB_MAX_KNOBS = 64, KLAB_MAX_LAUNCHES = 8 };
+enum { KLAB_MAX_BUFFERS = 256, KLAB_MAX_KNOBS = 64, KLAB_MAX_COMPILED_KNOBS = 32, KLAB_MAX_LAUNCHES = 8 };
 
 /* A block or grid shape. All zero means "none given". */
 typedef struct klab_shape {
@@ -24,6 +24,17 @@ typedef struct klab_knob {
     int64_t min, max;
     const char *help;
 } klab_knob;
+
+/* A knob whose value is fixed when its source is compiled. klab sets it by compiling again with -Dname=VALUE. */
+typedef struct klab_compiled_knob {
+    const char *name;
+    int64_t value;      /* In this build. Zero is a value like any other. */
+    const char *values; /* Those that `klab tune` tries: "1,2,4" or "16..256:x2". */
+} klab_compiled_knob;
+
+/* For a macro that the source defines under #ifndef: KLAB_MACRO_KNOB(TILE, "8,16,32"). */
+#define KLAB_MACRO_KNOB(name, values)                                                                                  \
+    { #name, (name), (values) }
 
 /* One kernel of a plan, launched `count` times. */
 typedef struct klab_launch {
@@ -96,6 +107,13 @@ struct klab_variant {
 
     /* The knob values that `klab tune` tries: "depth=1..8,12 rows=16..256:x2". Default: a spread over each range. */
     const char *tuning;
+
+    /* In a call's `knobs` they follow the others. They must change no buffer, and only this variant's code. */
+    klab_compiled_knob compiled_knobs[KLAB_MAX_COMPILED_KNOBS];
+
+    /* Pure: returns KLAB_REFUSED with the reason for a shape and knobs that do not go together. It is asked before a
+     * candidate is compiled, so it reads compiled knobs from `call->knobs`, and never from their macros. */
+    klab_call_function constraint;
 };
 
 /* Adds a launch to a plan. Launches of a kernel that is already there add to its count. */

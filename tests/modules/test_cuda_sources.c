@@ -51,12 +51,38 @@ static void the_harness_sees_the_modules_kernels_and_errors(void **state) {
     assert_contains(KLAB(0, "occupancy", "my launches.cu", "--variant=sound").out, "figures from the runtime");
 }
 
+static void copy_templated(void) {
+    expect_exit(0, "cp", in_source("tests/modules/templated.cpp"), "templated.cu");
+}
+
+static void each_value_of_a_compiled_knob_has_its_own_occupancy(void **state) {
+    (void)state;
+    copy_templated();
+    const char *out = KLAB(0, "occupancy", "templated.cu", "--arch=sm_80", "--knob=WIDTH=32,128").out;
+    assert_contains(out, "copy<32>");
+    assert_contains(out, "copy<128>");
+}
+
+static void the_harness_sees_a_rebuilds_kernels_and_errors(void **state) {
+    (void)state;
+    copy_templated();
+    KLAB(0, "run", "templated.cu", INTO_RUN, "--knob=WIDTH=32,64,128");
+    KLAB_LOCAL_TABLE(results);
+    assert_ok(klab_table_read(&results, "run/results.csv"));
+    assert_string_equal(klab_table_text(&results, 0, "shared_bytes"), "128");
+    assert_string_equal(klab_table_text(&results, 1, "status"), "skipped");
+    assert_string_equal(klab_table_text(&results, 2, "shared_bytes"), "512");
+    assert_contains(KLAB(0, "tune", "templated.cu", "--knob=WIDTH=64,128,256").out, "4 of 4 candidates, 1 skipped");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest on_cpu[] = {scratch_test(a_kernels_figures_need_no_gpu),
                                         scratch_test(an_unchanged_file_compiles_to_the_same_bytes),
-                                        scratch_test(a_name_that_nvccs_shell_would_run_is_refused)};
-    const struct CMUnitTest on_gpu[] = {scratch_test(the_harness_sees_the_modules_kernels_and_errors)};
+                                        scratch_test(a_name_that_nvccs_shell_would_run_is_refused),
+                                        scratch_test(each_value_of_a_compiled_knob_has_its_own_occupancy)};
+    const struct CMUnitTest on_gpu[] = {scratch_test(the_harness_sees_the_modules_kernels_and_errors),
+                                        scratch_test(the_harness_sees_a_rebuilds_kernels_and_errors)};
     return test_backend() == KLAB_CPU ? cmocka_run_group_tests(on_cpu, NULL, NULL)
                                       : cmocka_run_group_tests(on_gpu, NULL, NULL);
 }

@@ -67,8 +67,8 @@ enum { FASTEST = 1 + 4 * SIDE + 11 };
 
 static klab_finding search(world *w, double budget) {
     klab_finding finding;
-    assert_ok(klab_search_run(&(klab_search){w->candidates, COUNT, budget, simulate, simulate_pairs, true, w, NULL},
-                              &finding));
+    assert_ok(klab_search_run(
+        &(klab_search){w->candidates, COUNT, budget, simulate, simulate_pairs, true, w, NULL, NULL}, &finding));
     return finding;
 }
 

@@ -148,7 +148,8 @@ static void the_best_of_forty_knobs_is_found_in_few_steps(void **state) {
     assert_ok(klab_schedule_build(&schedule, &catalog, &all, false, false));
     assert_ok(klab_space_build(&space, schedule.points, schedule.count, &all, &device));
     assert_ok(klab_search_run(
-        &(klab_search){space.candidates, space.count, 1e9, simulate, cannot_pair, false, &space, extend}, &finding));
+        &(klab_search){space.candidates, space.count, 1e9, simulate, cannot_pair, false, &space, extend, NULL},
+        &finding));
     assert_true(finding.is_better);
     assert_int_equal(space.configs[finding.best].point.block.x, 8);
     for (size_t i = 0; i < MANY_KNOBS; i++)
@@ -160,7 +161,7 @@ static void the_best_of_forty_knobs_is_found_in_few_steps(void **state) {
 static const char *values_of(klab_knob knob) {
     KLAB_LOCAL_WORDS(settings);
     KLAB_SCOPED(klab_selection_free) klab_selection standard = klab_selection_new();
-    assert_ok(klab_tuning_values(&(klab_variant){.knobs = {knob}}, &standard, 1, settings));
+    assert_ok(klab_tuning_values(&(klab_variant){.knobs = {knob}}, &standard, 1, true, settings));
     return test_format("%s", klab_word(settings, 0));
 }
 
@@ -182,7 +183,7 @@ static void a_vast_space_is_thinned(void **state) {
         variant.knobs[i] = (klab_knob){names[i], 0, 1, 1 << 30, NULL};
     KLAB_LOCAL_WORDS(settings);
     KLAB_SCOPED(klab_selection_free) klab_selection standard = klab_selection_new();
-    assert_ok(klab_tuning_values(&variant, &standard, 4, settings));
+    assert_ok(klab_tuning_values(&variant, &standard, 4, true, settings));
     size_t product = 4;
     for (size_t i = 0; i < settings->len; i++) {
         KLAB_LOCAL_WORDS(values);

@@ -142,6 +142,17 @@ KLAB_DETAIL_COLD inline klab_status plan(const klab_call *call, klab_plan *plan)
     });
 }
 
+KLAB_DETAIL_COLD inline klab_status constraint(const klab_call *call) noexcept {
+    return catching(KLAB_INVALID, [&] {
+        pass run(call->problem);
+        run_body(run);
+        klab_plan unused = {};
+        if (const variant_record *record = run.find(call->variant->name, call->variant->backend))
+            for (plan_step *step : record->constraints)
+                check(step->apply(launch_of(call, 0), unused));
+    });
+}
+
 /* A call does not carry the size of its scratch, so the plan is made again. */
 KLAB_DETAIL_COLD inline klab_status open(klab_call *call) noexcept {
     return catching(KLAB_FAULT, [&] {

@@ -14,10 +14,15 @@ KLAB_DETAIL_COLD inline void require_same_settings(const variant_settings &first
         const knob_record &a = first.knobs[i], &b = now.knobs[i];
         same = a.name == b.name && a.preset == b.preset && a.min == b.min && a.max == b.max;
     }
+    same =
+        same && first.has_constraint == now.has_constraint && first.compiled_knobs.size() == now.compiled_knobs.size();
+    for (size_t i = 0; same && i < now.compiled_knobs.size(); i++)
+        same = std::strcmp(first.compiled_knobs[i].name, now.compiled_knobs[i].name) == 0;
     if (!same)
-        throw KLAB_DETAIL_MISTAKE("the blocks and knobs of variant %s, and whether it is the reference, must be the "
-                                  "same for all problems; its .plan can refuse some of them",
-                                  now.name.c_str());
+        throw KLAB_DETAIL_MISTAKE(
+            "the blocks and knobs of variant %s, and whether it is the reference or has a constraint, must be the "
+            "same for all problems; its .plan can refuse some of them",
+            now.name.c_str());
 }
 
 /* Whether a descriptor without a `plan`, which has room for one kernel, would say less than the body has. */

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include <klab/detail/constant.hpp>
 #include <klab/detail/errors.hpp>
 
 struct dim3;
@@ -34,6 +35,9 @@ struct call {
             if (std::strcmp(variant->knobs[i].name, name) == 0)
                 return c_call->knobs[i];
         throw KLAB_DETAIL_MISTAKE("variant %s has no knob '%s': declare it with .knob", variant->name, name);
+    }
+    int64_t knob(const constant_knob &constant) const {
+        return knob(constant.name);
     }
 };
 

@@ -105,6 +105,10 @@ class described_case {
         klab_knob *described = variant.knobs;
         for (const knob_record &knob : settings.knobs)
             *described++ = {known.keep(knob.name), knob.preset, knob.min, knob.max, known.keep(knob.help)};
+        klab_compiled_knob *compiled = variant.compiled_knobs;
+        for (const klab_compiled_knob &knob : settings.compiled_knobs)
+            *compiled++ = knob;
+        variant.constraint = settings.has_constraint ? constraint : nullptr;
         variant.plan = found.has_plan ? plan : nullptr;
         variant.open = open;
         variant.run = run;

@@ -24,7 +24,8 @@ struct variant_settings {
     klab_backend backend = KLAB_CUDA;
     std::string blocks, tuning, idea;
     list<knob_record> knobs;
-    bool synchronises = false, is_reference = false;
+    list<klab_compiled_knob> compiled_knobs;
+    bool synchronises = false, is_reference = false, has_constraint = false;
 
     bool is(std::string_view other_name, klab_backend other_backend) const {
         return name == other_name && backend == other_backend;
@@ -34,7 +35,7 @@ struct variant_settings {
 /* What one run of a case's body has said about a variant. What it adds to the settings may depend on the problem. */
 struct variant_record : variant_settings {
     list<klab_launch> kernels;
-    list<plan_step *> plan_steps;
+    list<plan_step *> plan_steps, constraints;
     list<tolerance_record> tolerances;
     bool may_refuse = false, refuses = false;
     std::string refusal;
@@ -43,6 +44,8 @@ struct variant_record : variant_settings {
     variant_record(const variant_record &) = delete;
     ~variant_record() {
         for (const plan_step *step : plan_steps)
+            delete step;
+        for (const plan_step *step : constraints)
             delete step;
     }
 
@@ -86,6 +89,30 @@ class variant {
                                       "its least and its greatest value, in that order",
                                       name.c_str(), record->name.c_str(), KLAB_MAX_KNOBS);
         record->knobs.add() = {std::move(name), std::move(help), preset, min, max};
+        return *this;
+    }
+
+    /* One that klab sets by compiling again: a KLAB_MACRO_KNOB or a KLAB_CONSTANT_KNOB. */
+    variant knob(klab_compiled_knob compiled) const {
+        if (record->compiled_knobs.size() == KLAB_MAX_COMPILED_KNOBS)
+            throw KLAB_DETAIL_MISTAKE("variant %s has more than %d compiled knobs", record->name.c_str(),
+                                      KLAB_MAX_COMPILED_KNOBS);
+        record->compiled_knobs.add() = compiled;
+        return *this;
+    }
+
+    /* [=](klab::launch l) { return ...; } is false for a block and knobs that do not go together. It is asked before
+     * they are compiled, so it reads every knob with l.knob. `reason` is what it asks for. */
+    template <typename Holds>
+    variant constraint(Holds holds, const std::string &reason) const {
+        static_assert(std::is_invocable_r_v<bool, Holds &, launch>,
+                      "klab: constraint takes a lambda of (klab::launch) or (klab::call) that returns a bool.");
+        record->require_copies(holds, stack_top);
+        auto step = [holds, reason](const launch &l, klab_plan &) mutable {
+            return holds(l) ? klab_ok() : KLAB_FAIL(KLAB_REFUSED, "it breaks a constraint: %s", reason.c_str());
+        };
+        record->has_constraint = true;
+        record->constraints.add() = new detail::plan_step_of<decltype(step)>(std::move(step));
         return *this;
     }
 
