@@ -16,3 +16,16 @@ foreach name, sources : have_cuda ? cuda_examples : {}
     link_language: 'cpp',
   )
 endforeach
+
+cublas = have_cuda ? cc.find_library('cublas', dirs: toolkit[1], required: false) : dependency('', required: false)
+if cublas.found()
+  examples += shared_module(
+    'gemm',
+    'gemm/gemm.cu',
+    name_prefix: '',
+    gnu_symbol_visibility: 'hidden',
+    cuda_args: header_stamp['examples'],
+    dependencies: [klab_dep, cublas],
+    link_language: 'cpp',
+  )
+endif
