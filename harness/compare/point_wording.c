@@ -158,7 +158,7 @@ void klab_point_note(const klab_verdicts *comparison, const klab_compared *point
         add_resource_changes(point, text);
         add_conditions(point, text);
     }
-    if (point->has_change)
+    if (point->has_change && !klab_is_ceiling(point->key.case_name))
         add_caveats(point, text);
     klab_text_add_printable(note, text->str);
 }
