@@ -50,14 +50,21 @@ config.set_quoted('KLAB_VERSION', meson.project_version())
 configure_file(output: 'config.h', configuration: config)
 
 # Installed files find each other by relative paths, so that a copy works under any prefix, and may be moved.
+folders = {
+  'bindir': get_option('bindir'),
+  'libdir': get_option('libdir'),
+  'includedir': get_option('includedir'),
+  'package': get_option('datadir') / 'klab/python/klab',
+}
 relative = {}
-foreach way : [['bindir', 'libdir'], ['libdir', 'bindir'], ['libdir', 'includedir']]
-  ends = [get_option('prefix') / get_option(way[0]), get_option('prefix') / get_option(way[1])]
+foreach way : [['bindir', 'libdir'], ['libdir', 'bindir'], ['libdir', 'includedir'], ['libdir', 'package'], ['package', 'libdir']]
+  ends = [get_option('prefix') / folders[way[0]], get_option('prefix') / folders[way[1]]]
   relative += {' to '.join(way): run_command('realpath', '-ms', '--relative-to', ends, check: true).stdout().strip()}
 endforeach
 
 public_include = include_directories('include')
 own_include = include_directories('.', 'include')
+abi = cc.get_define('KLAB_ABI', prefix: '#include <klab/module.h>', include_directories: public_include)
 math_dep = cc.find_library('m', required: false)
 openmp_dep = dependency('openmp', language: 'c')
 
@@ -67,6 +74,7 @@ if with_kernels
 endif
 subdir('plots') # plot_scripts
 subdir('harness')
+subdir('python') # python_package
 shipped_cases = []
 if with_programs
   subdir('apps') # apps, apps_common_dep, drift_tables_dep
@@ -78,7 +86,7 @@ klab = executable(
   'harness/cli/klab.c',
   include_directories: public_include,
   link_with: klab_lib,
-  link_depends: shipped_cases, # So that `ninja klab` builds all that it loads.
+  link_depends: [shipped_cases, python_package], # So that `ninja klab` builds all that it loads.
   install_rpath: '$ORIGIN' / relative['bindir to libdir'],
   install: standalone,
   build_by_default: standalone,

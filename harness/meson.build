@@ -43,7 +43,7 @@ klab_lib = shared_library(
   dependencies: harness_deps,
   link_args: '-Wl,-Bsymbolic-functions',
   link_language: 'cpp',
-  soversion: cc.get_define('KLAB_ABI', prefix: '#include <klab/module.h>', include_directories: public_include),
+  soversion: abi,
   install: standalone,
   kwargs: library_settings,
 )
@@ -62,6 +62,7 @@ system_runtimes = openmp_runtime + ['-lstdc++', '-lpthread', '-ldl', '-lm']
 library_paths = {
   'COMMAND': '../klab',
   'INCLUDE': meson.project_source_root() / 'include',
+  'PYTHON': '../python/klab',
   'CASES': with_programs ? '../bench/cases.so' : '',
   'KERNELS': with_kernels and standalone ? '../kernels/libklab-kernels.a' : '',
   'KERNEL_LIBS': ';'.join(['-lxxhash'] + (with_kernels and zfp_dep.found() ? ['-lzfp'] : []) + system_runtimes),

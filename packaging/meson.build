@@ -21,6 +21,7 @@ configure_file(
   configuration: library_paths + {
     'COMMAND': relative['libdir to bindir'] / 'klab',
     'INCLUDE': relative['libdir to includedir'],
+    'PYTHON': relative['libdir to package'],
     'CASES': with_programs ? 'klab/cases.so' : '',
     'KERNELS': with_kernels ? 'libklab-kernels.a' : '',
   },
