@@ -16,7 +16,8 @@ project(
 cc = meson.get_compiler('c')
 
 # Fused multiply-adds are allowed, as they are by default in CUDA and in GNU C.
-c_flags = ['-D_GNU_SOURCE', '-ffp-contract=fast']
+# With aligned functions, unrelated code does not move a loop across a cache line and so change its time.
+c_flags = ['-D_GNU_SOURCE', '-ffp-contract=fast', '-falign-functions=64']
 add_project_arguments(c_flags, '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', language: 'c')
 
 # A parent project gets the libraries that it links, and nothing else built or installed.

@@ -113,7 +113,7 @@ static void commands_take_the_flags_that_they_are_shown_with(void **state) {
 static size_t check_lone_flags(const char *page, const char *text) {
     static const char OTHER_TOOLS[] = "--static --no-compress --cap-add";
     const char *script = "cd \"$KLAB_SOURCE\" && grep -rIhoE --exclude='*.md' --exclude='test_*' -e '--[a-z0-9_-]+' "
-                         "lab apps base bench harness plots scripts tests/compare docs";
+                         "lab apps base bench harness plots scripts tests/study docs";
     const char *known = expect_exit(0, "sh", "-c", script).out;
     size_t count = 0;
     for (const char *flag; (flag = next_match("(`)(--[a-z0-9][a-z0-9_-]*)", &text)); count++)

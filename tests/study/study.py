@@ -62,7 +62,9 @@ def neighbour(program: Path, backend: str) -> Iterator[None]:
 
 
 def run_klab(command: list[str | Path]) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    """On a CPU, its calls get one thread, and the neighbour gets them all."""
+    threads = {"OMP_NUM_THREADS": "1"} if "cpu" in command else {}
+    done = subprocess.run(command, env=os.environ | threads, capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1, 3):
         sys.exit(f"study.py: {done.stderr.strip()}")
     return done.stdout
