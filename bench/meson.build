@@ -76,5 +76,3 @@ shipped_cases = shared_module(
   install: standalone,
   install_dir: get_option('libdir') / 'klab',
 )
-
-subdir('peers') # have_guest, guest

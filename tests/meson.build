@@ -51,8 +51,8 @@ subdir('profile')
 subdir('drift')
 subdir('lorenz96')
 subdir('wave')
-subdir('peers')
 subdir('figures')
+subdir('python')
 
 foreach path, backends : tests
   folder = path.split('/')[0]

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 Run = Callable[[], None]
-Buffer = Callable[[int, torch.dtype, tuple[int, int]], Tensor]  # One of call->buffers, by its place.
+Buffer = Callable[[int, torch.dtype, tuple[int, int]], Tensor]  # One of the case's buffers, by its place.
 
 
 class Model(NamedTuple):
@@ -73,8 +73,8 @@ class WaveProblem(ctypes.Structure):
     _fields_ = members(ctypes.c_size_t, "size nx ny steps") + members(ctypes.c_double, "c dx dy dt")
 
 
-def wave(address: int, buffer: Buffer) -> Model:
-    problem = WaveProblem.from_address(address)
+def wave(struct: bytes, buffer: Buffer) -> Model:
+    problem = WaveProblem.from_buffer_copy(struct)
     steps, shape = problem.steps, (problem.ny, problem.nx)
     c, dx, dy = problem.c or 1.0, problem.dx or 1.0, problem.dy or 1.0
     reach = c * problem.dt
@@ -119,8 +119,8 @@ class LorenzProblem(ctypes.Structure):
 Rolled = dict[int, Tensor]  # Under s, the values at i + s. Each stage loses two on the left and one on the right.
 
 
-def lorenz96(address: int, buffer: Buffer) -> Model:
-    problem = LorenzProblem.from_address(address)
+def lorenz96(struct: bytes, buffer: Buffer) -> Model:
+    problem = LorenzProblem.from_buffer_copy(struct)
     forcing, dt, shape = problem.forcing, problem.dt, (problem.members, problem.k)
 
     def tendency(x: Rolled) -> Rolled:
@@ -169,8 +169,8 @@ class ElasticProblem(ctypes.Structure):
     ]
 
 
-def elastic(address: int, buffer: Buffer) -> Model:
-    problem = ElasticProblem.from_address(address)
+def elastic(struct: bytes, buffer: Buffer) -> Model:
+    problem = ElasticProblem.from_buffer_copy(struct)
     nx, ny, dt, rho0, any_pore = problem.nx, problem.ny, problem.dt, problem.rho0, problem.corner_mask == 0
     spacing, damping = (problem.dy, problem.dx), (problem.dampy, problem.dampx)
     mask, k, g = (buffer(i, kind, (ny, nx)) for i, kind in enumerate([torch.int8, torch.float32, torch.float32]))
@@ -217,8 +217,8 @@ def elastic(address: int, buffer: Buffer) -> Model:
     return ping_pong(compiled(step, vectorise=False), problem.steps, motion[:4], motion[4:])
 
 
-# By case. Each takes the address of the case's problem struct, and its buffers.
-MODELS: dict[str, Callable[[int, Buffer], Model]] = {
+# By case. Each takes the case's problem struct, and its buffers.
+MODELS: dict[str, Callable[[bytes, Buffer], Model]] = {
     "wave_step": wave,
     "lorenz96_step": lorenz96,
     "elastic_step": elastic,

@@ -1,5 +1,9 @@
 #include "harness/check/guarded.h"
 
+#include <glib.h>
+
+#include "harness/check/loans.h"
+
 enum {
     ALIGNMENT = 256,
     BAND_BYTES = 16 << 10, /* A last block of 1024 threads, 16 bytes each, that lacks its bounds check. */
@@ -31,9 +35,26 @@ klab_status klab_guarded_open(klab_guarded *buffer, const klab_platform *platfor
     return klab_guarded_move(buffer, platform, KLAB_BETWEEN_BANDS);
 }
 
+/* It may outlast its platform. */
+typedef struct closed_buffer {
+    klab_backend backend;
+    void *allocation;
+    klab_pages pages;
+    void (*close_pages)(klab_pages *pages);
+} closed_buffer;
+
+static void release(void *memory) {
+    g_autofree closed_buffer *closed = memory;
+    klab_free(closed->backend, closed->allocation);
+    closed->close_pages(&closed->pages);
+}
+
 void klab_guarded_close(klab_guarded *buffer, const klab_platform *platform) {
-    klab_free(platform->device.backend, buffer->allocation);
-    platform->memory->pages_close(&buffer->pages);
+    const closed_buffer closed = {platform->device.backend, buffer->allocation, buffer->pages,
+                                  platform->memory->pages_close};
+    klab_release_after_loans((klab_span){buffer->allocation, buffer->allocation ? room_for(buffer) : 0},
+                             (klab_span){buffer->pages.start, buffer->pages.bytes}, release,
+                             g_memdup2(&closed, sizeof closed));
     *buffer = (klab_guarded){0};
 }
 

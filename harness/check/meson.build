@@ -9,6 +9,7 @@ harness_sources += files(
   'input.c',
   'inspect.c',
   'instance.c',
+  'loans.c',
   'mismatch.c',
   'phase.c',
   'poison.c',

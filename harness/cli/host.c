@@ -6,6 +6,7 @@
 #include "harness/ceilings/ceilings.h"
 #include "harness/occupancy/cards.h"
 #include "harness/platform/nvml.h"
+#include "harness/python/interpreter.h"
 
 /* The module whose `main` is running. Its call of klab_main comes back here, with the same arguments. */
 static klab_loaded *entered;
@@ -19,7 +20,8 @@ static klab_status find_archs(const klab_command_options *options, int *archs) {
         archs[0] = card.arch;
         return klab_ok();
     }
-    if (klab_origin_language(&options->origin) == KLAB_CUDA_FILE)
+    const klab_file_kind language = klab_origin_language(&options->origin);
+    if (language == KLAB_CUDA_FILE || language == KLAB_PYTHON_FILE)
         klab_nvml_archs(archs, KLAB_MAX_ARCHS);
 #else
     (void)options, (void)archs;
@@ -31,19 +33,27 @@ klab_status klab_host_find(klab_loaded *loaded, const klab_command_options *opti
                            const volatile sig_atomic_t *interrupt) {
     int archs[KLAB_MAX_ARCHS + 1] = {0};
     KLAB_TRY(find_archs(options, archs));
-    return klab_module_find(loaded, &(klab_module_request){&options->origin, archs, interrupt, options->quiet});
+    KLAB_TRY(klab_module_find(loaded, &(klab_module_request){&options->origin, archs, interrupt, options->quiet}));
+    if (!klab_module_is_python(loaded))
+        return klab_ok();
+    return klab_python_find(loaded->path, (klab_python_request){options->timeout, interrupt, archs, options->quiet});
 }
 
 static klab_status find_module(klab_host *host, const klab_invocation *invocation,
                                const klab_command_options *options) {
-    g_autofree char *ticket = g_strdup(getenv(KLAB_TICKET_VARIABLE));
-    unsetenv(KLAB_TICKET_VARIABLE);
+    const char *ticket = getenv(KLAB_TICKET_VARIABLE);
     if (ticket) {
         KLAB_TRY(klab_module_inherit(&host->loaded, ticket));
     } else if (options->origin.files->len || !host->program) {
         KLAB_TRY(klab_host_find(&host->loaded, options, invocation->interrupt));
         KLAB_TRY(klab_module_load(&host->loaded));
     }
+    if (klab_module_is_python(&host->loaded)) {
+        if ((ticket || options->in_process) && !klab_python_is_attached())
+            return klab_python_become(invocation->argv);
+        KLAB_TRY(klab_python_load(&host->loaded, &host->python));
+    }
+    unsetenv(KLAB_TICKET_VARIABLE);
     return host->loaded.path ? klab_ok() : klab_module_adopt(&host->loaded, host->program, host->program_cases);
 }
 
@@ -99,4 +109,5 @@ klab_status klab_host_open(klab_host *host, klab_invocation *invocation, const k
 void klab_host_close(klab_host *host) {
     klab_catalog_free(&host->catalog);
     klab_module_close(&host->loaded);
+    klab_python_file_close(&host->python);
 }

@@ -2,6 +2,7 @@
 #ifndef KLAB_HARNESS_HOST_H
 #define KLAB_HARNESS_HOST_H
 
+#include "harness/python/file.h"
 #include "harness/supervisor/supervisor.h"
 
 /* Start with the first two fields, which are what klab_main was given, or NULL in the `klab` command. */
@@ -9,6 +10,7 @@ typedef struct klab_host {
     const klab_module *program;
     const klab_case *const *program_cases;
     klab_loaded loaded;
+    klab_python_file python;
     klab_catalog catalog;
 } klab_host;
 

@@ -17,7 +17,7 @@ static const char EXIT_HELP[] =
     "3 a comparison that could not decide.\n";
 
 static const char FILE_HELP[] =
-    "FILE is a .cu, .cpp or .c file, or several, or a module (.so). Flags for the compiler follow --.\n"
+    "FILE is a .cu, .cpp or .c file, or several, a .py file, or a module (.so). Flags for the compiler follow --.\n"
     "Without a FILE, the cases are this program's own.\n";
 
 static volatile sig_atomic_t interrupt_signal;

@@ -27,7 +27,7 @@ harness_sources += files(
 
 harness_sources += custom_target(
   'templates',
-  input: ['templates/NAME.c', 'templates/NAME.cpp', 'templates/NAME.cu'],
+  input: ['templates/NAME.c', 'templates/NAME.cpp', 'templates/NAME.cu', 'templates/NAME.py'],
   output: 'templates.c',
   command: [find_program('../../plots/embed'), '--as', 'KLAB_TEMPLATES', '@OUTPUT@', '@INPUT@'],
 )

@@ -20,7 +20,8 @@ static klab_status find_template(const char *path, const char **text) {
         if (klab_file_kind_of(file->name) == klab_file_kind_of(path))
             return klab_ok();
     }
-    return KLAB_FAIL(KLAB_INVALID, "cannot write %s: give NAME or NAME.cu for the GPU, or NAME.cpp or NAME.c", path);
+    return KLAB_FAIL(KLAB_INVALID, "cannot write %s: give NAME or NAME.cu, NAME.py for Triton, or NAME.cpp or NAME.c",
+                     path);
 }
 
 /* "kernels/fused-gelu.cu" gives fused_gelu. */
@@ -77,8 +78,8 @@ static klab_status command_new(klab_invocation *invocation, const klab_command_o
 
 const klab_command klab_new_command = {
     .name = "new",
-    .operands = "NAME[.cpp|.c]",
-    .about = "write NAME.cu, a case that is ready to run; .cpp and .c are for the CPU",
+    .operands = "NAME[.py|.cpp|.c]",
+    .about = "write NAME.cu, a case that is ready to run; .py is Triton, and .cpp and .c are for the CPU",
     .example = "new softmax",
     .run = command_new,
     .syntax = {.tables = {klab_help_flags}},

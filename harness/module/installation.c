@@ -31,6 +31,7 @@ klab_status klab_installation_read(klab_installation *installation) {
     installation->include = path_of(settings, "include", folder);
     installation->cases = path_of(settings, "cases", folder);
     installation->kernels = path_of(settings, "kernels", folder);
+    installation->python = path_of(settings, "python", folder);
     installation->kernel_libs = g_key_file_get_string_list(settings, GROUP, "kernel_libs", NULL, NULL);
     installation->cuda_libs = g_key_file_get_string_list(settings, GROUP, "cuda_libs", NULL, NULL);
     if (!installation->command || !installation->include || !installation->kernel_libs || !installation->cuda_libs)
@@ -44,6 +45,7 @@ void klab_installation_free(klab_installation *installation) {
     g_free(installation->include);
     g_free(installation->cases);
     g_free(installation->kernels);
+    g_free(installation->python);
     g_strfreev(installation->kernel_libs);
     g_strfreev(installation->cuda_libs);
 }

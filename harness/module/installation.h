@@ -11,6 +11,7 @@ typedef struct klab_installation {
     char *include;      /* The folder that holds klab/klab.h. */
     char *cases;        /* The module of the shipped cases; NULL if it is not built. */
     char *kernels;      /* libklab-kernels; likewise. */
+    char *python;       /* The folder of the Python package; likewise. */
     char **kernel_libs; /* What that needs, */
     char **cuda_libs;   /* and what it also needs unless nvcc links. */
 } klab_installation;

@@ -42,10 +42,16 @@ klab_status klab_module_adopt(klab_loaded *loaded, const klab_module *program, c
     return klab_ok();
 }
 
+bool klab_module_is_python(const klab_loaded *loaded) {
+    return loaded->path && klab_file_kind_of(loaded->path) == KLAB_PYTHON_FILE;
+}
+
 klab_status klab_module_load(klab_loaded *loaded) {
     const char *name = loaded->name ? loaded->name : loaded->path;
     KLAB_SCOPED(klab_shared_object_free) klab_shared_object object = {0};
     loaded->ticket = ticket_for(loaded->path);
+    if (klab_module_is_python(loaded))
+        return klab_ok();
     KLAB_TRY(klab_shared_object_read(&object, loaded->path));
     KLAB_TRY(klab_fit_check(&object, name));
     /* As in a program, a function of the module's own libraries comes before one of that name in klab's, such as zlib's
@@ -92,12 +98,14 @@ klab_status klab_module_find(klab_loaded *loaded, const klab_module_request *req
     const GPtrArray *files = request->origin->files;
     loaded->name = files->len ? g_strdup(klab_word(files, 0)) : NULL;
     for (guint i = 0; i < files->len; i++) {
-        if (klab_file_kind_of(klab_word(files, i)) != KLAB_BUILT_MODULE)
+        const klab_file_kind kind = klab_file_kind_of(klab_word(files, i));
+        if (kind != KLAB_BUILT_MODULE && kind != KLAB_PYTHON_FILE)
             continue;
         if (files->len > 1)
-            return KLAB_FAIL(KLAB_INVALID,
-                             "%s is a module of its own, and a command takes one; a library to link follows --",
-                             klab_word(files, i));
+            return KLAB_FAIL(KLAB_INVALID, "%s is a module of its own, and a command takes one; %s",
+                             klab_word(files, i),
+                             kind == KLAB_PYTHON_FILE ? "it gets the cases of the files that it imports"
+                                                      : "a library to link follows --");
         loaded->path = g_canonicalize_filename(klab_word(files, 0), NULL);
         return klab_ok();
     }
@@ -145,7 +153,7 @@ void klab_module_close(klab_loaded *loaded) {
 }
 
 const char *klab_module_file(const klab_loaded *loaded) {
-    return loaded->path ? loaded->path : "/proc/self/exe";
+    return loaded->extended ? loaded->extended : loaded->path ? loaded->path : "/proc/self/exe";
 }
 
 static const char *first_of(const char *a, const char *b) {

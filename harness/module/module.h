@@ -1,4 +1,5 @@
-/* The module whose cases a command works on: a program's own, a shared object, or source files that are compiled. */
+/* The module whose cases a command works on: a program's own, a shared object, source files that are compiled, or a
+ * Python file. */
 #ifndef KLAB_HARNESS_MODULE_H
 #define KLAB_HARNESS_MODULE_H
 
@@ -10,14 +11,18 @@
 
 /* Start from {0}. */
 typedef struct klab_loaded {
-    char *path;      /* The shared object. NULL for a program's own cases. */
+    char *path;      /* The shared object or Python file. NULL for a program's own cases. */
     char *name;      /* Its file as the user knows it, for messages. */
     char *ticket;    /* For klab_module_inherit. */
     bool is_rebuild; /* Loading it leaves the first build's CUDA runtime in place. */
 
-    /* Only if klab compiled it. */
+    /* Only if klab compiled it, or for a Python file. */
     GPtrArray *sources, *dependencies;
     char *flags;
+
+    /* Only for a Python file: a hash of the project's files that it imports, the versions that it runs on, and the
+     * shared object whose cases it adds variants to, if there is one. */
+    const char *identity, *python, *extended;
 
     /* Either of these, for a source that has a `main`. That is then called, and calls klab_main with its cases. */
     int (*main)(int argc, char **argv);
@@ -38,6 +43,9 @@ typedef struct klab_module_request {
 klab_status klab_module_find(klab_loaded *loaded, const klab_module_request *request);
 klab_status klab_module_load(klab_loaded *loaded);
 
+/* Loading such a module gives it no cases yet: harness/python does. */
+bool klab_module_is_python(const klab_loaded *loaded);
+
 /* Takes the cases that klab_main was given. */
 klab_status klab_module_adopt(klab_loaded *loaded, const klab_module *program, const klab_case *const *cases);
 
@@ -51,7 +59,7 @@ klab_status klab_ticket_check(const char *ticket);
 /* The code stays loaded: CUDA's runtime and OpenMP's threads do not outlive unloading well. */
 void klab_module_close(klab_loaded *loaded);
 
-/* The file that holds the cases. */
+/* The file that holds the cases, or the compiled ones among them. */
 const char *klab_module_file(const klab_loaded *loaded);
 
 /* No field is NULL. */

@@ -6,8 +6,9 @@ klab_file_kind klab_file_kind_of(const char *path) {
     static const struct {
         const char *ending;
         klab_file_kind kind;
-    } ENDINGS[] = {{".cu", KLAB_CUDA_FILE}, {".c", KLAB_C_FILE},     {".cpp", KLAB_CPP_FILE},
-                   {".cc", KLAB_CPP_FILE},  {".cxx", KLAB_CPP_FILE}, {".so", KLAB_BUILT_MODULE}};
+    } ENDINGS[] = {{".cu", KLAB_CUDA_FILE},  {".c", KLAB_C_FILE},     {".cpp", KLAB_CPP_FILE},
+                   {".cc", KLAB_CPP_FILE},   {".cxx", KLAB_CPP_FILE}, {".so", KLAB_BUILT_MODULE},
+                   {".py", KLAB_PYTHON_FILE}};
     for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++)
         if (g_str_has_suffix(path, ENDINGS[i].ending))
             return ENDINGS[i].kind;

@@ -1,4 +1,5 @@
-/* A module as the command line names it: source files with the compiler's flags, or one shared object. */
+/* A module as the command line names it: source files with the compiler's flags, one shared object, or one
+ * Python file. */
 #ifndef KLAB_HARNESS_ORIGIN_H
 #define KLAB_HARNESS_ORIGIN_H
 
@@ -7,7 +8,8 @@
 typedef enum klab_file_kind {
     KLAB_OTHER_FILE,
     KLAB_BUILT_MODULE,
-    KLAB_C_FILE,
+    KLAB_PYTHON_FILE,
+    KLAB_C_FILE, /* From here on they are compiled. */
     KLAB_CPP_FILE,
     KLAB_CUDA_FILE
 } klab_file_kind;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "harness/module/origin.h"
 #include "harness/module/shared_object.h"
 
 static bool is_same_file(const char *path, const char *other_path) {
@@ -54,6 +55,8 @@ static bool may_serve_library(const klab_shared_object *object) {
 const char *klab_why_not_shared(const char *path, const char *other_path) {
     KLAB_SCOPED(klab_shared_object_free) klab_shared_object one = {0};
     KLAB_SCOPED(klab_shared_object_free) klab_shared_object other = {0};
+    if (klab_file_kind_of(path) == KLAB_PYTHON_FILE || klab_file_kind_of(other_path) == KLAB_PYTHON_FILE)
+        return "an interpreter holds only one version of a module";
     if (klab_failed(klab_shared_object_read(&one, path)) || klab_failed(klab_shared_object_read(&other, other_path)))
         return "one of them cannot be read";
     if (one.is_program || other.is_program)

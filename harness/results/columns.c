@@ -142,6 +142,16 @@ void klab_list_result_columns(GPtrArray *names) {
     visit_columns((source){.record = &(klab_record){.outcome = blank}}, add_name, names);
 }
 
+static void add_numeric_name(const column *entry, void *names) {
+    if (entry->digits)
+        add_name(entry, names);
+}
+
+void klab_list_numeric_columns(GPtrArray *names) {
+    g_autofree klab_outcome *blank = g_new0(klab_outcome, 1);
+    visit_columns((source){.record = &(klab_record){.outcome = blank}}, add_numeric_name, names);
+}
+
 void klab_add_results_header(GString *text) {
     KLAB_LOCAL_WORDS(names);
     klab_list_result_columns(names);

@@ -22,6 +22,7 @@ void klab_add_results_header(GString *text);
 
 /* Appends the columns' names. */
 void klab_list_result_columns(GPtrArray *names);
+void klab_list_numeric_columns(GPtrArray *names);
 
 /* As in the `flags` and `missing_checks` columns. */
 void klab_add_flag_names(GString *text, unsigned flags);

@@ -21,11 +21,20 @@ static json_t *list_of(const GPtrArray *words) {
 static klab_status describe_build(const klab_loaded *module, json_t **description) {
     const klab_build build = klab_module_build(module);
     KLAB_LOCAL_TEXT(identity);
-    KLAB_TRY(klab_file_identity(klab_module_file(module), identity));
+    if (module->identity && !module->extended)
+        g_string_append(identity, module->identity);
+    else
+        KLAB_TRY(klab_file_identity(klab_module_file(module), identity));
     *description = json_pack("{ss ss so so so so so s{}}", "klab", KLAB_VERSION, "executable", identity->str, "type",
                              klab_json_string(build.type), "c_compiler", klab_json_string(build.c_compiler), "c_flags",
                              klab_json_string(build.c_flags), "cuda_compiler", klab_json_string(build.cuda_compiler),
                              "cuda_flags", klab_json_string(build.cuda_flags), "libraries");
+    if (module->python)
+        KLAB_TRY(klab_json_put(*description, "python", klab_json_string(module->python)));
+    /* Python's variants may join a run of the compiled cases alone. */
+    if (module->extended)
+        KLAB_TRY(klab_json_put(json_object_get(*description, "libraries"), klab_base_name(module->path),
+                               json_string(module->identity)));
     return *description ? klab_library_identities(json_object_get(*description, "libraries")) : KLAB_OUT_OF_MEMORY;
 }
 
@@ -112,6 +121,10 @@ klab_status klab_manifest_absorb(json_t *manifest, const json_t *other) {
         if (json_is_object(theirs) && json_object_update_missing(ours, theirs) != 0)
             return KLAB_OUT_OF_MEMORY;
     }
+    json_t *build = member(manifest, "build", json_object());
+    json_object_update_missing(build, json_object_get(other, "build"));
+    json_object_update_missing(member(build, "libraries", json_object()),
+                               json_object_get(json_object_get(other, "build"), "libraries"));
     member(manifest, "shards", json_array());
     const json_t *shards = json_object_get(other, "shards");
     for (size_t i = 0; i < json_array_size(shards); i++)

@@ -23,6 +23,8 @@ const char *klab_why_not_rebuilt(const klab_rebuilder *rebuilder) {
         return "a program's own cases again";
     if (klab_file_kind_of(klab_word(files, 0)) == KLAB_BUILT_MODULE)
         return "a built module again";
+    if (klab_module_is_python(rebuilder->module))
+        return "a module that a Python file extends again";
     return rebuilder->module->main ? "candidates from a file that has a `main`" : NULL;
 }
 

@@ -10,6 +10,8 @@
 #include "harness/sweep/cross.h"
 #include "harness/sweep/points.h"
 
+#define NO_CPU_VARIANT "no chosen variant has .backend = KLAB_CPU, is a c.cpu_variant, or takes arrays on the host"
+
 typedef struct builder {
     klab_schedule *schedule;
     const klab_selection *selection;
@@ -249,8 +251,7 @@ static klab_status explain_empty(const klab_catalog *catalog, const klab_selecti
         return KLAB_FAIL(KLAB_INVALID, "nothing to run: the chosen cases have no problem in this suite; see --suite");
     if (selection->backends == KLAB_CUDA)
         return KLAB_FAIL(KLAB_INVALID, "nothing to run on the GPU: the chosen variants are all for the CPU");
-    return KLAB_FAIL(KLAB_INVALID,
-                     "nothing to run on the CPU: no chosen variant has .backend = KLAB_CPU or is a c.cpu_variant");
+    return KLAB_FAIL(KLAB_INVALID, "nothing to run on the CPU: " NO_CPU_VARIANT);
 }
 
 klab_status klab_schedule_build(klab_schedule *schedule, const klab_catalog *catalog, const klab_selection *selection,
@@ -265,9 +266,7 @@ klab_status klab_schedule_build(klab_schedule *schedule, const klab_catalog *cat
     if (!has_gpu && !selection->backends)
         note_cases_that_need_a_gpu(schedule->needs_gpu, catalog, selection, chosen);
     if (schedule->count == 0 && schedule->needs_gpu->len)
-        return KLAB_FAIL(KLAB_INVALID,
-                         "cannot run %s without a GPU: no chosen variant has .backend = KLAB_CPU or is a c.cpu_variant",
-                         schedule->needs_gpu->str);
+        return KLAB_FAIL(KLAB_INVALID, "cannot run %s without a GPU: " NO_CPU_VARIANT, schedule->needs_gpu->str);
     if (schedule->count == 0)
         return explain_empty(catalog, selection, chosen, has_gpu);
     KLAB_TRY(apply_filter(schedule, selection->filter));

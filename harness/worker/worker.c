@@ -49,10 +49,14 @@ static void drop_problem(klab_worker *worker, klab_worker_module *module) {
     g_clear_pointer(&module->problem_key, g_free);
 }
 
-void klab_worker_close(klab_worker *worker) {
+void klab_worker_drop_problems(klab_worker *worker) {
     close_points(worker, 0);
     for (size_t i = 0; i < KLAB_PAIR; i++)
         drop_problem(worker, &worker->modules[i]);
+}
+
+void klab_worker_close(klab_worker *worker) {
+    klab_worker_drop_problems(worker);
     for (size_t i = 0; i < KLAB_LENGTH(worker->platforms); i++)
         klab_platform_close(&worker->platforms[i]);
 }

@@ -24,4 +24,7 @@ typedef struct klab_worker {
 void klab_worker_serve(klab_worker *worker, const klab_request *request, klab_reply *reply);
 void klab_worker_close(klab_worker *worker);
 
+/* The part of that which leaves the devices open. */
+void klab_worker_drop_problems(klab_worker *worker);
+
 #endif

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2154,SC2034 # The variables that no function here declares are klab-against's.
 
 is_source() {
-    [[ $1 =~ \.(cu|c|cpp|cc|cxx)$ ]]
+    [[ $1 =~ \.(cu|c|cpp|cc|cxx|py)$ ]]
 }
 
 needs_host() {

@@ -87,7 +87,7 @@ def summarise(folder: Path, victims: dict[str, int]) -> Row:
         "failing": str(sum(row["effect"] == "fails" for row in others)),
         "faster": str(sum(row["verdict"] == "faster" for row in others)),
         "undecided": str(sum(row["effect"] == "undecided" for row in others)),
-        "victims": ";".join(f"{name}:{row['verdict']}:{row['base_ns']}:{row['change_pct']}" for name, row in found.items()),
+        "victims": ";".join(f"{name}:{r['verdict']}:{r['base_ns']}:{r['change_pct']}" for name, r in found.items()),
     }
 
 

@@ -5,6 +5,7 @@
 #include "base/io/files.h"
 #include "harness/cli/host.h"
 #include "harness/module/sharing.h"
+#include "harness/python/file.h"
 #include "harness/results/manifest.h"
 
 /* A path is checked before anything runs, since the other side's first round may be long. */
@@ -24,15 +25,25 @@ static char *path_for(const klab_build_side *side, const char *path) {
     return side->directory && !is_on_path ? g_canonicalize_filename(path, NULL) : g_strdup(path);
 }
 
+/* Both sides would get the one copy of a package that is installed, and so compare it with itself. */
+static klab_status check_imports(const klab_build_side *side) {
+    KLAB_LOCAL_JSON(catalog, klab_python_catalog(side->module.path));
+    const char *shadowed = klab_json_text(catalog, "shadowed");
+    return *shadowed ? KLAB_FAIL(KLAB_INVALID, "%s %s", side->name, shadowed) : klab_ok();
+}
+
 static klab_status find_module(klab_build_side *side, const klab_command_options *options, bool is_quiet,
                                const volatile sig_atomic_t *interrupt) {
     KLAB_LOCAL_WORDS(files);
     g_ptr_array_add(files, path_for(side, side->name));
-    const klab_command_options of_side = {.origin = {files, options->origin.flags}, .quiet = is_quiet};
+    const klab_command_options of_side = {
+        .origin = {files, options->origin.flags}, .quiet = is_quiet, .timeout = options->timeout};
     g_autofree char *here = g_get_current_dir();
     if (side->directory && chdir(side->directory) != 0)
         return klab_file_error("enter", side->directory);
-    const klab_status status = klab_host_find(&side->module, &of_side, interrupt);
+    klab_status status = klab_host_find(&side->module, &of_side, interrupt);
+    if (!klab_failed(status) && klab_module_is_python(&side->module))
+        status = check_imports(side);
     return !side->directory || chdir(here) == 0 ? status : klab_file_error("return to", here);
 }
 

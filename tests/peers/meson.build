@@ -1,4 +1,0 @@
-if have_guest
-  test_programs += guest
-  tests += {'peers/torch': both}
-endif

@@ -1,0 +1,25 @@
+# python-NAME is test_NAME.py. An interpreter cannot load a libklab that was built with sanitizers.
+python_tests = {
+  'python-bench': ['cpu'],
+  'python-commands': ['cpu'],
+  'python-comparisons': ['cpu'],
+  'python-extensions': both,
+  'python-frameworks': both,
+  'python-planted': both,
+  'python-gpu': ['cuda'],
+  'torch': both,
+}
+foreach name, backends : get_option('b_sanitize') == 'none' ? python_tests : {}
+  foreach backend : backends
+    test(
+      name + (backends.length() > 1 ? '-' + backend : ''),
+      find_program('run'),
+      args: [meson.project_build_root() / 'python', klab, backend, files('test_@0@.py'.format(name.split('-')[-1]))],
+      suite: backend == 'cuda' ? 'gpu' : 'cpu',
+      env: test_env,
+      depends: [programs, python_package],
+      is_parallel: false,
+      timeout: 900,
+    )
+  endforeach
+endforeach
