@@ -1,8 +1,7 @@
 /* The command line: picks the command, and turns how it ended into an exit status. */
-#include <locale.h>
-
 #include "base/io/files.h"
 #include "base/io/names.h"
+#include "base/io/plain_locale.h"
 #include "config.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/host.h"
@@ -122,10 +121,7 @@ static klab_status serve(klab_host *host, klab_invocation *invocation) {
 }
 
 int klab_host_main(int argc, char **argv, const klab_module *program, const klab_case *const *cases) {
-    /* Numbers are read and written with a point, whatever locale the caller has set. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    const locale_t callers = uselocale(plain);
-
+    KLAB_PLAIN_LOCALE;
     KLAB_SCOPED(klab_host_close) klab_host host = {.program = program, .program_cases = cases};
     klab_invocation invocation = {.argv = argv, .interrupt = &interrupt_signal};
     klab_status status = klab_process_is_worker() ? serve(&host, &invocation) : dispatch(argc, &host, &invocation);
@@ -140,8 +136,5 @@ int klab_host_main(int argc, char **argv, const klab_module *program, const klab
         else if (invocation.exit_status != KLAB_EXIT_FAILED) /* A wrong result outranks a plot that was not drawn. */
             invocation.exit_status = KLAB_EXIT_USAGE;
     }
-    uselocale(callers);
-    if (plain)
-        freelocale(plain);
     return invocation.exit_status;
 }

@@ -1,5 +1,6 @@
 #include "harness/python/interpreter.h"
 
+#include <locale.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -35,7 +36,9 @@ klab_status klab_python_ask(json_t *request, json_t **result) {
     json_decref(request);
     if (!text)
         return KLAB_OUT_OF_MEMORY;
+    const locale_t ours = uselocale(LC_GLOBAL_LOCALE); /* Python takes its files' encoding from it. */
     attached(text, &answer);
+    uselocale(ours);
     free(text);
     if (result)
         *result = answer.result;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/io/files.h"
+#include "base/io/plain_locale.h"
 #include "harness/cases/inputs.h"
 #include "harness/python/cases.h"
 #include "harness/results/columns.h"
@@ -46,6 +47,7 @@ static klab_status add_rows(const klab_table *results, json_t *rows) {
 }
 
 klab_status klab_python_read_rows(const char *path, char **rows) {
+    KLAB_PLAIN_LOCALE;
     KLAB_LOCAL_TEXT(in_folder);
     KLAB_LOCAL_TABLE(results);
     KLAB_LOCAL_JSON(list, json_array());
@@ -102,6 +104,7 @@ static klab_status describe_reply(const klab_point *point, const klab_reply *rep
 }
 
 klab_status klab_python_bench(const char *catalog, int device, bool hot, double max_time, char **row) {
+    KLAB_PLAIN_LOCALE;
     KLAB_LOCAL_JSON(given, json_loads(catalog, 0, NULL));
     KLAB_SCOPED(klab_python_cases_free) klab_python_cases cases = {0};
     KLAB_SCOPED(klab_catalog_free) klab_catalog entries = {0};

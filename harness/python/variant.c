@@ -1,5 +1,7 @@
 #include "harness/python/variant.h"
 
+#include <locale.h>
+
 #include "base/device/numbers.h"
 #include "harness/cases/layout.h"
 #include "harness/check/phase.h"
@@ -101,7 +103,9 @@ static klab_status pack(const klab_call *call) {
 }
 
 static klab_status run(const klab_call *call) {
+    const locale_t ours = uselocale(LC_GLOBAL_LOCALE);
     ((timed_call)call->state)(call->stream);
+    uselocale(ours);
     return klab_ok();
 }
 

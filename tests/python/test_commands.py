@@ -188,6 +188,12 @@ def test_a_file_as_people_save_it(folder):
     assert "1 ok" in folder.klab("check", "my dir/naïve cases.py", LC_ALL="C")
 
 
+def test_the_users_code_keeps_its_locale(folder):
+    folder.write("factor.txt", "2 \N{MULTIPLICATION SIGN}")
+    folder.write("cases.py", HEAD + "twice.variant(lambda x: int(open('factor.txt').read()[0]) * x, name='v')")
+    assert "1 ok" in folder.klab("check", "cases.py", LC_ALL="C.UTF-8")
+
+
 MISTAKES = {
     "SyntaxError": "def (",
     "No module named 'absent'": "import absent",
