@@ -21,7 +21,8 @@ add_project_arguments(c_flags, '-Wshadow', '-Wstrict-prototypes', '-Wmissing-pro
 
 # A parent project gets the libraries that it links, and nothing else built or installed.
 standalone = not meson.is_subproject()
-with_kernels = get_option('kernels').allowed()
+for_wheel = get_option('wheel')
+with_kernels = get_option('kernels').require(not for_wheel, error_message: 'a wheel holds only the harness').allowed()
 with_programs = get_option('programs').disable_auto_if(not standalone).require(
   with_kernels,
   error_message: 'the programs need the kernels',
@@ -29,6 +30,9 @@ with_programs = get_option('programs').disable_auto_if(not standalone).require(
 with_tests = get_option('tests').require(with_programs, error_message: 'the tests need the programs').allowed()
 
 subdir('toolchain') # have_cuda, cuda_dep, cuda_archs, cuda_flags, header_stamp
+if for_wheel
+  subdir('packaging/requirements')
+endif
 mpi_dep = dependency('', required: false)
 if with_programs
   mpi_dep = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
@@ -54,8 +58,22 @@ folders = {
   'bindir': get_option('bindir'),
   'libdir': get_option('libdir'),
   'includedir': get_option('includedir'),
+  'datadir': get_option('datadir'),
   'package': get_option('datadir') / 'klab/python/klab',
 }
+if for_wheel
+  package = import('python').find_installation(pure: false).get_install_dir() / 'klab'
+  folders = {
+    'bindir': package / '_prefix/bin',
+    'libdir': package / '_prefix/lib',
+    'includedir': package / '_prefix/include',
+    'datadir': package / '_prefix/share',
+    'package': package,
+  }
+  # NVIDIA's wheels, which PyTorch brings, have the libraries that klab loads at run time.
+  nvidia_wheels = have_cuda ? '$ORIGIN/../../../nvidia/cu@0@/lib'.format(nvcc.version().split('.')[0]) : ''
+  library_settings += {'install_dir': folders['libdir'], 'install_rpath': nvidia_wheels}
+endif
 relative = {}
 foreach way : [['bindir', 'libdir'], ['libdir', 'bindir'], ['libdir', 'includedir'], ['libdir', 'package'], ['package', 'libdir']]
   ends = [get_option('prefix') / folders[way[0]], get_option('prefix') / folders[way[1]]]
@@ -87,6 +105,7 @@ klab = executable(
   include_directories: public_include,
   link_with: klab_lib,
   link_depends: [shipped_cases, python_package], # So that `ninja klab` builds all that it loads.
+  install_dir: folders['bindir'],
   install_rpath: '$ORIGIN' / relative['bindir to libdir'],
   install: standalone,
   build_by_default: standalone,

@@ -14,7 +14,7 @@ subdir('cmake')
 family_headers = ['bitround.h', 'drift.h', 'elastic.h', 'family.h', 'gfc.h', 'lorenz96.h', 'wave.h']
 not_built = with_kernels ? [] : family_headers
 not_built += with_kernels and zfp_dep.found() ? [] : ['zfp.h']
-install_subdir('../include/klab', install_dir: get_option('includedir'), exclude_files: not_built)
+install_subdir('../include/klab', install_dir: folders['includedir'], exclude_files: not_built)
 configure_file(
   input: 'libklab.conf.in',
   output: 'libklab.conf',
@@ -24,16 +24,22 @@ configure_file(
     'PYTHON': relative['libdir to package'],
     'CASES': with_programs ? 'klab/cases.so' : '',
     'KERNELS': with_kernels ? 'libklab-kernels.a' : '',
+    'CUDA_LIBS': for_wheel ? '' : library_paths['CUDA_LIBS'],
   },
-  install_dir: get_option('libdir'),
+  install_dir: folders['libdir'],
 )
-install_subdir('../plots', install_dir: get_option('datadir') / 'klab', exclude_files: ['embed', 'meson.build'])
+install_subdir('../plots', install_dir: folders['datadir'] / 'klab', exclude_files: ['embed', 'meson.build'])
 install_subdir(
   '../scripts',
-  install_dir: get_option('datadir') / 'klab',
+  install_dir: folders['datadir'] / 'klab',
   exclude_files: ['cliffs.py', 'figures.py'],
   exclude_directories: ['published'],
 )
+if for_wheel
+  subdir('wheel')
+  subdir_done()
+endif
+
 install_symlink(
   'klab-against',
   pointing_to: '..' / get_option('datadir') / 'klab/scripts/klab-against',

@@ -1,6 +1,6 @@
 # CMake looks in share/ on every system, but in lib64/ or a multiarch folder only on some.
-cmake_dir = get_option('datadir') / 'cmake/klab'
-ends = [get_option('prefix') / cmake_dir, get_option('prefix') / get_option('libdir')]
+cmake_dir = folders['datadir'] / 'cmake/klab'
+ends = [get_option('prefix') / cmake_dir, get_option('prefix') / folders['libdir']]
 cmake_settings = {
   'LIBDIR': run_command('realpath', '-ms', '--relative-to', ends, check: true).stdout().strip(),
   'VERSION': meson.project_version(),
