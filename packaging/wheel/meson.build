@@ -11,7 +11,7 @@ configure_file(
   configuration: {'VERSION': meson.project_version(), 'CUDA': have_cuda.to_string()},
   install_dir: folders['libdir'] / 'pkgconfig',
 )
-install_data('klab-against.py', rename: 'klab-against', install_dir: get_option('bindir'))
+install_data('_against.py', install_dir: folders['package'])
 
 # CMake looks beside the bin/ that is on PATH.
 beside_bin = get_option('datadir') / 'share/cmake/klab'
