@@ -76,9 +76,9 @@ if for_wheel
   library_settings += {'install_dir': folders['libdir'], 'install_rpath': nvidia_wheels}
 endif
 relative = {}
-foreach way : [['bindir', 'libdir'], ['libdir', 'bindir'], ['libdir', 'includedir'], ['libdir', 'package'], ['package', 'libdir']]
-  ends = [get_option('prefix') / folders[way[0]], get_option('prefix') / folders[way[1]]]
-  relative += {' to '.join(way): run_command('realpath', '-ms', '--relative-to', ends, check: true).stdout().strip()}
+foreach way : ['bindir to libdir', 'libdir to bindir', 'libdir to includedir', 'libdir to package', 'package to libdir']
+  ends = [get_option('prefix') / folders[way.split()[0]], get_option('prefix') / folders[way.split()[2]]]
+  relative += {way: run_command('realpath', '-ms', '--relative-to', ends, check: true).stdout().strip()}
 endforeach
 
 public_include = include_directories('include')

@@ -28,14 +28,7 @@ on_bare_system() {
         env -i PATH="$environment/bin" HOME="$scratch" CUDA_HOME=/nowhere KLAB_CEILINGS=0 "$@"
 }
 
-# The files that a Python process has mapped once it has loaded libklab, and imported the modules that follow.
-LIST_LIBRARIES='
-import ctypes, importlib, pathlib, sys, klab
-package = pathlib.Path(klab.__file__).parent
-ctypes.CDLL(str(package / (package / "_location.txt").read_text().strip()))
-for name in sys.argv[1:]:
-    importlib.import_module(name)
-print(*sorted({line.split()[-1] for line in open("/proc/self/maps") if ".so" in line}), sep="\n")'
+LIST_LIBRARIES='import klab; print(open("/proc/self/maps").read())'
 
 wheel_is_portable() {
     local wheel=$1 file name
@@ -43,7 +36,8 @@ wheel_is_portable() {
     quietly test "$(stat -c %s "$wheel")" -lt $((20 << 20))
     quietly python3 -m zipfile -e "$wheel" unpacked
     quietly fails grep Requires-Dist unpacked/*.dist-info/METADATA
-    find unpacked \( -name '*.so.*' -o -path '*/_prefix/bin/*' \) -exec readelf -V {} + | grep -o 'GLIBC_[^ ]*' >versions
+    find unpacked \( -name '*.so.*' -o -path '*/_prefix/bin/*' \) -exec readelf -V {} + |
+        grep -o 'GLIBC_[^ ]*' >versions
     quietly test "$({ cat versions && echo GLIBC_2.35; } | sort -V | tail -n 1)" = GLIBC_2.35
     for file in unpacked/klab.libs/*.so.* unpacked/klab.libs/llvm/*; do
         name=$(grep -A 1 -xF "${file#unpacked/}" unpacked/*.dist-info/licenses/README.txt | sed -n '2s/.*: //p')
@@ -52,12 +46,14 @@ wheel_is_portable() {
     expect LLVM strings unpacked/klab.libs/llvm/libgomp.so.1
 }
 
-# python_cases_run [RUNNER...]
-python_cases_run() {
+# numpy_cases_run RUNNER...
+numpy_cases_run() {
     quietly "$environment/bin/pip" install numpy
-    runs_with "$@" klab run "$source/examples/python/softmax_numpy.py" -a n=1024
-    expect checked "$@" python -c 'import klab, numpy as np
-print(klab.bench(np.sqrt, np.arange(1000.0), reference=lambda x: x ** 0.5))'
+    cp "$source/examples/python/smooth.py" .
+    rm -rf smoothed
+    expect '2 points: 2 ok' "$@" klab run smooth.py -a n=4096 -a width=8 --max-time 0.01 --cache hot --out smoothed
+    expect 'checked: answer' "$@" python -c 'import klab, numpy as np
+print(klab.bench(np.sqrt, np.arange(1000.0), reference=lambda x: x ** 0.5, max_time=0.01))'
 }
 
 wheel_needs_nothing() {
@@ -69,9 +65,10 @@ wheel_needs_nothing() {
     with_flags_of klab cc -O2 -shared -fPIC "$source/tests/projects/mine/twice.c" -o twice.so
     expect 'apt install gnuplot-nox' on_bare_system klab run twice.so --max-time 0.01 --cache hot --out plain --report
     expect ,ok, cat plain/results.csv
+    numpy_cases_run on_bare_system
 }
 
-# One OpenMP runtime serves klab, the modules and PyTorch.
+# Where the system has an OpenMP runtime, which modules would use, klab takes no other.
 wheel_shares_openmp() {
     expect /libgomp "$environment/bin/python" -c "$LIST_LIBRARIES"
     quietly fails grep llvm/libgomp log

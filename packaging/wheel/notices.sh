@@ -43,13 +43,14 @@ add_cuda_notice() {
 
 # add_notices TREE LIBKLAB LLVM_OPENMP
 add_notices() {
-    local folder file
+    local folder file system
+    system=$(sed -n 's/^PRETTY_NAME="\(.*\)"/\1/p' /etc/os-release)
     folder=$(echo "$1"/*.dist-info)/licenses
     mkdir -p "$folder"
     cat >"$folder/README.txt" <<END
-This wheel carries these libraries of $(sed -n 's/^PRETTY_NAME="\(.*\)"/\1/p' /etc/os-release), where \`apt-get source\`
-fetches their source. Only the names by which they are loaded were changed, and you may replace them with builds of your
-own. A notice covers its whole source package, of which only the library is here.
+This wheel carries these libraries of $system, where \`apt-get source\` fetches their source.
+Only the names by which they are loaded were changed, and you may replace them with builds of your own.
+A notice covers its whole source package, of which only the library is here.
 
 END
     for file in "$1"/klab.libs/*.so*; do
