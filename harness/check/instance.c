@@ -113,6 +113,7 @@ klab_status klab_instance_open(klab_instance *instance, klab_fixture *fixture, c
     KLAB_TRY(settle_tolerances(instance));
     call->stream = settings.stream ? settings.stream : platform->stream;
     instance->blocks_stream = platform->block_stream && !settings.variant->synchronises &&
+                              !settings.variant->has_own_streams &&
                               klab_plan_launches(&instance->plan) <= MAX_BLOCKED_LAUNCHES && !klab_is_profiled();
     allocate_lists(instance);
     KLAB_TRY(open_slots(instance, settings));
@@ -126,6 +127,8 @@ static void close_variant(klab_instance *instance) {
 }
 
 void klab_instance_close(klab_instance *instance) {
+    if (instance->trace_mode)
+        (void)klab_instance_trace(instance, KLAB_NOT_TRACED);
     close_variant(instance);
     for (size_t i = 0; i < instance->slot_count; i++)
         klab_guarded_close(&instance->own[i], instance->fixture->platform);
@@ -199,4 +202,23 @@ klab_status klab_instance_load(klab_instance *instance, const klab_contents *con
                                        klab_instance_pattern(instance, i, KLAB_BAND_BEFORE), slot->before};
     }
     return instance->fixture->platform->memory->write(instance->fixture->platform, writes, count);
+}
+
+klab_status klab_instance_restore(klab_instance *instance) {
+    const klab_fixture *fixture = instance->fixture;
+    size_t count = 0;
+    for (size_t i = 0; i < fixture->layout.count; i++)
+        if (fixture->layout.buffers[i].role == KLAB_INOUT)
+            instance->writes[count++] =
+                (klab_write){instance->slots[i]->data, klab_fixture_given(fixture, instance->contents.input, i), 0,
+                             instance->slots[i]->bytes};
+    return fixture->platform->memory->write(fixture->platform, instance->writes, count);
+}
+
+/* The first traced launch of a kernel may load code, which waits for the device, as its very first does. */
+klab_status klab_instance_trace(klab_instance *instance, klab_trace_mode mode) {
+    KLAB_TRY(klab_platform_trace(instance->fixture->platform, mode));
+    instance->has_run = instance->has_run && mode == instance->trace_mode;
+    instance->trace_mode = mode;
+    return klab_ok();
 }

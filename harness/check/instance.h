@@ -65,6 +65,7 @@ typedef struct klab_instance {
     double setup_ns;             /* Of the last `open`; NaN for a variant that has none. */
     bool has_run;                /* Since it was opened. */
     bool blocks_stream;          /* Its calls queue behind the blocking kernel, until that has timed out. */
+    klab_trace_mode trace_mode;  /* While this is set, the tracer times its calls in place of the timer. */
 
     /* The checked calls so far. */
     klab_contents contents;     /* The last one's. */
@@ -74,6 +75,7 @@ typedef struct klab_instance {
     uint64_t seen[KLAB_MAX_INPUTS]; /* For each of the fixture's inputs, one more than its number when it last ran. */
     size_t inputs_seen;
     double last_ns;
+    klab_trace last_trace;
     double error, tolerance; /* Of the output that came nearest its tolerance. NaN with no answer to compare. */
     bool did_damage;         /* The last call changed an input or a guard band, and its outputs were right. */
 } klab_instance;
@@ -105,6 +107,12 @@ typedef enum klab_in_place { KLAB_NONE_IN_PLACE, KLAB_FIXED_IN_PLACE, KLAB_INPUT
 
 /* Enqueues the writing of `contents`, which become the instance's. */
 klab_status klab_instance_load(klab_instance *instance, const klab_contents *contents, klab_in_place in_place);
+
+/* Enqueues only that of the `inout` buffers, again. */
+klab_status klab_instance_restore(klab_instance *instance);
+
+/* Has the tracer time the calls from now on, or no longer. KLAB_REFUSED says why it cannot. */
+klab_status klab_instance_trace(klab_instance *instance, klab_trace_mode mode);
 
 /* Whether this process runs under Nsight Systems, Nsight Compute or the sanitizer. */
 bool klab_is_profiled(void);

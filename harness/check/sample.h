@@ -14,7 +14,7 @@ typedef enum klab_cache {
 
 /* Times a call with the next poison, and leaves the time in `instance->last_ns`. A sample is not comparable with
  * earlier ones if `instance->blocks_stream` has been cleared. A cold one needs the fixture's `in_place` input to be
- * unchanged since it was put there. */
+ * unchanged since it was put there. KLAB_REFUSED is for a right call whose trace gives no time. */
 klab_status klab_sample_take(klab_instance *instance, const klab_input *input, klab_cache cache);
 
 /* The contents of the instance's next call. */
@@ -24,7 +24,7 @@ klab_contents klab_sample_next(const klab_instance *instance, const klab_input *
 klab_status klab_sample_awaited(klab_instance *instance, const klab_contents *contents);
 
 /* Holds the poison back until work on any other stream is done, and compares straight after the call in its stream. So
- * work that would escape the timer is wrong. */
+ * work that would escape the timer is wrong, unless the variant has streams of its own. */
 klab_status klab_sample_in_order(klab_instance *instance, const klab_contents *contents);
 
 /* The three steps of every sample, for a caller that must keep the first and the last out of a profiler's report.

@@ -23,7 +23,9 @@ klab_status klab_store_point(klab_run *run, const klab_point *point, const klab_
     const klab_provenance provenance = {.device = run->supervisor.devices[backend].device.name,
                                         .commit = commit->str,
                                         .date = klab_json_text(run->manifest, "date")};
-    klab_record_row(record, point, &run->ceilings[backend], provenance, row);
+    klab_record of_run = *record;
+    of_run.uses_cupti = run->supervisor.options->uses_cupti;
+    klab_record_row(&of_run, point, &run->ceilings[backend], provenance, row);
     KLAB_TRY(klab_folder_add_point(&run->folder, row, record->sample_rows));
     klab_ceilings_note(&run->ceilings[backend], point->problem.entry->spec.name, record->outcome->items,
                        klab_record_quantile_ns(record, 0.5), klab_record_quantile_ns(record, 0));

@@ -6,6 +6,7 @@
 #include "harness/cases/axes.h"
 #include "harness/report/gallery.h"
 #include "harness/results/manifest.h"
+#include "harness/results/method.h"
 #include "harness/results/names.h"
 #include "harness/results/pending.h"
 #include "harness/results/rows.h"
@@ -108,6 +109,7 @@ static klab_status describe_run(klab_run *run) {
         if (klab_schedule_backends(schedule) & backend)
             KLAB_TRY(klab_manifest_add_device(run->manifest, &used->device, used->driver));
     }
+    KLAB_TRY(klab_manifest_set_timing(run->manifest, run->supervisor.options->uses_cupti));
     for (size_t first = 0; first < schedule->count; first = klab_schedule_problem_end(schedule, first))
         KLAB_TRY(record_inputs(run->manifest, &schedule->points[first].problem));
     return selection->shards

@@ -110,7 +110,7 @@ const klab_command klab_run_command = {
     .about = "check and time the cases whose names match, and write a run's folder",
     .example = "run wave -a nx=ny=2^8..2^12 -a steps=24 --block 32x8,128 --out mine",
     .run = command_run,
-    .syntax = {.tables = {klab_selection_flags, klab_run_flags, klab_worker_flags, klab_benchmark_flags,
-                          klab_help_flags},
+    .syntax = {.tables = {klab_selection_flags, klab_run_flags, klab_timer_flags, klab_worker_flags,
+                          klab_benchmark_flags, klab_help_flags},
                .takes_cases = true},
 };

@@ -292,5 +292,6 @@ const klab_command klab_tune_command = {
     .about = "search block shapes and knobs for the fastest, and say by how much it beats the default",
     .example = "tune wave -a nx=ny=2048 -a steps=48 --variant strips",
     .run = command_tune,
-    .syntax = {.tables = {klab_selection_flags, FLAGS, klab_worker_flags, klab_help_flags}, .takes_cases = true},
+    .syntax = {.tables = {klab_selection_flags, FLAGS, klab_timer_flags, klab_worker_flags, klab_help_flags},
+               .takes_cases = true},
 };

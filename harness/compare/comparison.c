@@ -37,6 +37,20 @@ static const char *why_inputs_differ(const klab_verdicts *comparison, const klab
     return "the inputs differ (input_hash), so the times do not compare";
 }
 
+bool klab_methods_differ(const klab_compared *point, klab_timing *one, klab_timing *other) {
+    if (!has_rounds(point->sides[KLAB_BASE]) || !has_rounds(point->sides[KLAB_NEW]))
+        return false;
+    for (int side = 0; side < KLAB_SIDES; side++) {
+        *one = point->sides[side]->timing;
+        *other = point->sides[side]->other_timing;
+        if (other->timer)
+            return true;
+    }
+    *other = *one;
+    *one = point->sides[KLAB_BASE]->timing;
+    return !klab_same_timing(*one, *other);
+}
+
 static klab_verdict unmeasured(klab_compared *point, const char *cause) {
     point->cause = cause;
     return KLAB_VERDICT_UNMEASURED;
@@ -67,6 +81,17 @@ static klab_verdict verdict_by_status(const klab_verdicts *comparison, klab_comp
     return KLAB_VERDICT_UNSURE;
 }
 
+/* A weaker check comes first, until it is accepted. */
+static void note_change_of_method(klab_compared *point) {
+    klab_timing one;
+    klab_timing other;
+    if (point->verdict != KLAB_VERDICT_UNSURE || !klab_methods_differ(point, &one, &other))
+        return;
+    point->verdict = unmeasured(point, "the methods differ, so the times do not compare");
+    if (!point->loss || point->policy.acceptances[point->loss])
+        point->loss = KLAB_LOSS_METHOD;
+}
+
 /* The ceilings are not the user's points, so one that only one side measured is not worth a line. */
 static void add_point(klab_verdicts *comparison, const klab_side_point *base, const klab_side_point *new) {
     const klab_side_point *either = new ? new : base;
@@ -76,10 +101,11 @@ static void add_point(klab_verdicts *comparison, const klab_side_point *base, co
     point.verdict = verdict_by_status(comparison, &point);
     if (klab_is_ceiling(point.key.case_name) && !(base && new) && point.verdict != KLAB_VERDICT_FAILED)
         return;
-    point.has_change = point.verdict == KLAB_VERDICT_UNSURE;
     if (new || point.verdict == KLAB_VERDICT_MISSING)
         point.loss = klab_loss_of(&comparison->sides[KLAB_BASE], base, new, NULL);
     point.policy = klab_policy_of(comparison->rules.gate, point.key, comparison->rules.threshold);
+    note_change_of_method(&point);
+    point.has_change = point.verdict == KLAB_VERDICT_UNSURE;
     comparison->points[comparison->count++] = point;
 }
 
@@ -144,6 +170,7 @@ static void count_gating(klab_verdicts *comparison) {
         if (!any_gates && comparison->rules.gate_is_implicit && point->policy.is_unnamed)
             point->policy.gates = comparison->gates_all_instead = true;
         comparison->gating += point->policy.gates && point->has_change;
+        comparison->excused += point->policy.gates && point->loss == KLAB_LOSS_METHOD && !klab_open_loss(point);
     }
 }
 
@@ -168,7 +195,7 @@ static void judge(klab_compared *point) {
                                             [KLAB_FASTER] = KLAB_VERDICT_FASTER,
                                             [KLAB_SLOWER] = KLAB_VERDICT_SLOWER,
                                             [KLAB_UNSURE] = KLAB_VERDICT_UNSURE};
-    bool is_open = point->verdict == KLAB_VERDICT_UNMEASURED;
+    bool is_open = point->verdict == KLAB_VERDICT_UNMEASURED && point->loss != KLAB_LOSS_METHOD;
     if (point->has_change) {
         point->verdict = BY_TREND[klab_trend_of(&point->change)];
         if (point->verdict == KLAB_VERDICT_SLOWER &&

@@ -53,7 +53,8 @@ typedef struct klab_verdicts {
     klab_compared **ranked; /* Those that set the status first, then by verdict, then the largest change first. */
     size_t count;
     size_t tally[KLAB_VERDICT_COUNT];
-    size_t gating; /* The gating points that have a change. */
+    size_t gating;  /* The gating points that have a change. */
+    size_t excused; /* The gating points that have none for a change of method, which the gate file accepts. */
     size_t failing, undecided;
     GString *gaps[KLAB_SIDES]; /* What a side lacks, if anything. The missing rows could have been failures. */
     bool is_paired, gates_all_instead;
@@ -65,8 +66,9 @@ klab_status klab_compare_sides(klab_verdicts *comparison, const klab_side *sides
 void klab_verdicts_free(klab_verdicts *comparison);
 
 static inline bool klab_comparison_is_undecided(const klab_verdicts *comparison) {
-    return comparison->failing == 0 && (comparison->undecided > 0 || comparison->gating == 0 || comparison->lacks_gpu ||
-                                        comparison->gaps[KLAB_BASE]->len > 0 || comparison->gaps[KLAB_NEW]->len > 0);
+    return comparison->failing == 0 &&
+           (comparison->undecided > 0 || comparison->gating + comparison->excused == 0 || comparison->lacks_gpu ||
+            comparison->gaps[KLAB_BASE]->len > 0 || comparison->gaps[KLAB_NEW]->len > 0);
 }
 
 static inline bool klab_is_on_gpu(const klab_compared *point) {
@@ -85,6 +87,9 @@ static inline klab_loss klab_open_loss(const klab_compared *point) {
 
 /* Whether both sides timed the point, it gates, and more rounds could change its verdict. */
 bool klab_deserves_round(const klab_compared *point);
+
+/* The two methods, if both sides timed the point, and its rounds were not all by one. */
+bool klab_methods_differ(const klab_compared *point, klab_timing *one, klab_timing *other);
 
 /* The two devices' names, if the point's rounds were not all on one. */
 bool klab_devices_differ(const klab_compared *point, const char **one, const char **other);

@@ -16,7 +16,7 @@ static const char SPACE[] = " \t";
 static const char *const LINE_ENDS[] = {"\r\n", "\n", "\r", "\v", "\f", "\xc2\x85", "\xe2\x80\xa8", "\xe2\x80\xa9"};
 
 const char *klab_loss_name(klab_loss loss) {
-    static const char *const NAMES[] = {"", "missing", "unchecked", "looser"};
+    static const char *const NAMES[] = {"", "missing", "unchecked", "looser", "method"};
     return NAMES[loss];
 }
 
@@ -72,7 +72,7 @@ static klab_status parse_accepted(const char *word, klab_rule *rule) {
         if (strcmp(word, klab_loss_name(loss)) == 0)
             rule->loss = loss;
     const klab_status status = rule->loss ? klab_ok() : klab_parse_percent(word, &rule->fraction);
-    return klab_failed(status) ? KLAB_FAIL(KLAB_INVALID, "%s, nor missing, unchecked or looser", status.message)
+    return klab_failed(status) ? KLAB_FAIL(KLAB_INVALID, "%s, nor missing, unchecked, looser or method", status.message)
                                : status;
 }
 

@@ -21,6 +21,7 @@ typedef enum klab_loss {
     KLAB_LOSS_MISSING,
     KLAB_LOSS_UNCHECKED,
     KLAB_LOSS_LOOSER,
+    KLAB_LOSS_METHOD, /* Its times were taken by different methods, and do not compare. */
     KLAB_LOSSES
 } klab_loss;
 

@@ -10,7 +10,8 @@ static const char *is_or_are(size_t count) {
 void klab_add_loss(klab_loss loss, const GPtrArray *names, klab_word_adder *add_words, GString *text) {
     static const char *const WORDS[] = {[KLAB_LOSS_MISSING] = "missing or renamed",
                                         [KLAB_LOSS_UNCHECKED] = "no longer checked",
-                                        [KLAB_LOSS_LOOSER] = "checked with a looser tolerance"};
+                                        [KLAB_LOSS_LOOSER] = "checked with a looser tolerance",
+                                        [KLAB_LOSS_METHOD] = "timed by another method than before"};
     g_string_append_printf(text, "%u gating point%s %s %s (", names->len, klab_plural(names->len),
                            is_or_are(names->len), WORDS[loss]);
     for (size_t i = 0; i < names->len && i < MOST_NAMED; i++) {
@@ -80,7 +81,9 @@ void klab_add_headline(const klab_verdicts *comparison, klab_word_adder *add_wor
         start_clause(line);
         g_string_append(line, "the gate file is meant for a GPU, and nothing ran on one");
     }
-    if (line->len == 0 && comparison->gating == 0)
+    if (line->len == 0 && comparison->gating == 0 && comparison->excused)
+        g_string_append(line, "No failure, and no time compared: the gate file accepts a change of method");
+    else if (line->len == 0 && comparison->gating == 0)
         g_string_append(line, "Undecided: no gating point was timed on both sides");
     else if (line->len == 0)
         g_string_append_printf(line, "No regression in %zu gating point%s", comparison->gating,

@@ -118,7 +118,7 @@ static void add_statuses(const klab_compared *point, GString *note) {
 }
 
 static void add_loss(const klab_verdicts *comparison, const klab_compared *point, GString *note) {
-    static const char *const WORDS[] = {
+    static const char *const WORDS[KLAB_LOSSES] = {
         [KLAB_LOSS_UNCHECKED] = "its answer is no longer checked", [KLAB_LOSS_LOOSER] = "its tolerance is looser"};
     KLAB_LOCAL_TEXT(how);
     klab_loss_of(&comparison->sides[KLAB_BASE], point->sides[KLAB_BASE], point->sides[KLAB_NEW], how);
@@ -253,6 +253,8 @@ void klab_point_rerun(const klab_verdicts *comparison, const klab_compared *poin
     klab_key_add_selection(key, text);
     add_flags_of(ran->str, "--suite", text); /* Even with every axis given, a case needs its suite. */
     add_flags_of(ran->str, "--inputs", text);
+    if (klab_is_on_gpu(point))
+        add_flags_of(ran->str, "--timer", text);
     if (klab_manifest_seed(manifest) != KLAB_UNRECORDED_SEED)
         g_string_append_printf(text, " --seed %" PRIu64, klab_manifest_seed(manifest));
     klab_origin_add_flags(&origin, text);

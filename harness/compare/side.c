@@ -106,6 +106,10 @@ static klab_status add_row(klab_side *side, size_t row) {
     const char *device = klab_table_text(results, row, "device");
     if (*device && *klab_side_text(point, "device") && strcmp(device, klab_side_text(point, "device")) != 0)
         point->other_device = device;
+    if (point->round_count == 0)
+        point->timing = klab_timing_of_row(results, row);
+    else if (!klab_same_timing(point->timing, klab_timing_of_row(results, row)))
+        point->other_timing = klab_timing_of_row(results, row);
     note_input(point, klab_table_text(results, row, "input_hash"));
     KLAB_TRY(klab_array_grow(&point->rounds, &point->round_capacity, point->round_count, sizeof *point->rounds));
     point->rounds[point->round_count++] = round_of_row(side->last_run, row);

@@ -3,7 +3,7 @@
 #define KLAB_HARNESS_SIDE_H
 
 #include "harness/compare/change.h"
-#include "harness/results/json.h"
+#include "harness/results/method.h"
 #include "harness/shards/gaps.h"
 #include "harness/sweep/key.h"
 #include "harness/timing/outcome.h"
@@ -32,6 +32,8 @@ typedef struct klab_side_point {
     const char *input_hash; /* NULL unless a round has one that is whole. */
     bool mixes_inputs, has_rounded_hash;
     const char *other_device; /* If some round was on another device than that row. */
+    klab_timing timing,
+        other_timing; /* Of the first round, and of any that differs from it. NULL where there is none. */
 } klab_side_point;
 
 /* Start from {0}. */

@@ -174,7 +174,7 @@ static void remark_on_gate(const klab_verdicts *comparison, GString *lines) {
 }
 
 static void remark_on_losses(const klab_verdicts *comparison, GString *lines) {
-    bool is_told[KLAB_LOSSES] = {[KLAB_NO_LOSS] = true};
+    bool is_told[KLAB_LOSSES] = {[KLAB_NO_LOSS] = true, [KLAB_LOSS_METHOD] = true};
     for (const klab_compared *point = comparison->points; point < comparison->points + comparison->count; point++) {
         if (is_told[klab_open_loss(point)])
             continue;
@@ -188,6 +188,30 @@ static void remark_on_losses(const klab_verdicts *comparison, GString *lines) {
         g_string_append(remark, " because REASON");
         end_remark(lines, remark);
     }
+}
+
+static void remark_on_methods(const klab_verdicts *comparison, GString *lines) {
+    const klab_compared *shown = NULL;
+    klab_timing one;
+    klab_timing other;
+    for (const klab_compared *point = comparison->points; point < comparison->points + comparison->count; point++)
+        if (klab_methods_differ(point, &one, &other) && (!shown || klab_open_loss(point) == KLAB_LOSS_METHOD))
+            shown = point;
+    if (!shown || !klab_methods_differ(shown, &one, &other))
+        return;
+    KLAB_LOCAL_TEXT(remark);
+    g_string_append(remark, "The method changed: ");
+    klab_add_timing(remark, one);
+    g_string_append(remark, " -> ");
+    klab_add_timing(remark, other);
+    g_string_append(remark, strcmp(one.flush, other.flush) != 0
+                                ? ". The flush goes with the version of klab. Measure both sides with one version, or "
+                                  "with --cache hot, which has no flush."
+                                : ". Measure both sides with --timer cupti.");
+    if (klab_open_loss(shown) == KLAB_LOSS_METHOD)
+        g_string_append(remark, " To pass without these times, say so in the gate file: "
+                                "accept method backend=cuda because REASON");
+    end_remark(lines, remark);
 }
 
 static void remark_on_change(const char *what, const json_t *before, const json_t *after, GString *lines) {
@@ -276,6 +300,7 @@ void klab_list_remarks(const klab_verdicts *comparison, GPtrArray *remarks) {
     KLAB_LOCAL_TEXT(lines);
     remark_on_origins(comparison, lines);
     remark_on_manifests(comparison, lines);
+    remark_on_methods(comparison, lines);
     remark_on_imports(comparison, lines);
     remark_on_hashes(comparison, lines);
     remark_on_rounds(comparison, lines);

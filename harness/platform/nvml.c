@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-enum { NVML_SUCCESS = 0, NVML_INSUFFICIENT_SIZE = 7, NVML_CLOCK_SM = 1 };
+enum { NVML_SUCCESS = 0, NVML_NOT_SUPPORTED = 3, NVML_INSUFFICIENT_SIZE = 7, NVML_CLOCK_SM = 1 };
 
 enum { OLDEST_ARCH = 75 }; /* An older card may drive the display, and nvcc may not know it. */
 
@@ -72,6 +72,7 @@ void klab_nvml_open(klab_nvml *nvml, const char *pci_bus_id, char *driver, unsig
     if (!find(library, "nvmlDeviceGetCurrentClocksEventReasons", &nvml->throttle_reasons))
         find(library, "nvmlDeviceGetCurrentClocksThrottleReasons", &nvml->throttle_reasons);
     find(library, "nvmlDeviceGetComputeRunningProcesses_v3", &nvml->processes);
+    find(library, "nvmlDeviceGetTotalEnergyConsumption", &nvml->energy);
 }
 
 klab_conditions klab_nvml_read(const klab_nvml *nvml) {
@@ -87,6 +88,19 @@ klab_conditions klab_nvml_read(const klab_nvml *nvml) {
     if (nvml->processes && nvml->processes(nvml->device, &processes, NULL) == NVML_INSUFFICIENT_SIZE)
         conditions.processes = processes;
     return conditions;
+}
+
+klab_status klab_nvml_energy(const klab_nvml *nvml, double *joules) {
+    unsigned long long millijoules = 0;
+    if (!nvml->energy)
+        return KLAB_FAIL(KLAB_REFUSED, "NVML, which reads the GPU's energy, is not there or does not know this GPU");
+    const int result = nvml->energy(nvml->device, &millijoules);
+    if (result == NVML_NOT_SUPPORTED)
+        return KLAB_FAIL(KLAB_REFUSED, "this GPU has no energy counter");
+    if (result != NVML_SUCCESS)
+        return KLAB_FAIL(KLAB_REFUSED, "NVML cannot read the GPU's energy counter (its error %d)", result);
+    *joules = 1e-3 * (double)millijoules;
+    return klab_ok();
 }
 
 void klab_nvml_close(klab_nvml *nvml) {

@@ -12,6 +12,9 @@ extern "C" {
  * cannot find out. */
 void klab_cuda_resources(const klab_platform *platform, const klab_launch *launch, klab_resources *resources);
 
+/* The same of a kernel that was traced, but for its local memory. */
+void klab_cuda_traced_resources(const klab_device *device, const klab_activity *kernel, klab_resources *resources);
+
 #ifdef __cplusplus
 }
 #endif

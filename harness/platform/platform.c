@@ -37,7 +37,21 @@ klab_status klab_platform_open(klab_platform *platform, klab_backend backend, in
     return platform->memory->open(platform);
 }
 
+klab_status klab_platform_trace(klab_platform *platform, klab_trace_mode mode) {
+    if (mode == platform->trace_mode)
+        return klab_ok();
+    (void)platform->calls->wait_all(platform); /* A fault shows again at the next wait. */
+    if (platform->trace_mode)
+        platform->tracer->stop();
+    platform->trace_mode = KLAB_NOT_TRACED;
+    if (mode)
+        KLAB_TRY(platform->tracer->start(mode));
+    platform->trace_mode = mode;
+    return klab_ok();
+}
+
 void klab_platform_close(klab_platform *platform) {
+    (void)klab_platform_trace(platform, KLAB_NOT_TRACED);
     if (platform->calls) {
         if (platform->timer->close)
             platform->timer->close(platform->timer_state);

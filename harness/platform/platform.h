@@ -5,6 +5,7 @@
 #include "harness/platform/memory.h"
 #include "harness/platform/profiler.h"
 #include "harness/platform/timer.h"
+#include "harness/platform/trace.h"
 
 /* Of a planned launch. NaN where it is not known. */
 typedef struct klab_resources {
@@ -27,15 +28,19 @@ typedef struct klab_device_calls {
     /* Waits for every stream. */
     klab_status (*wait_all)(klab_platform *platform);
 
-    /* Enqueues the eviction of everything from the cache. */
+    /* Enqueues the eviction of everything from the cache. Call it while the device is idle. */
     klab_status (*flush)(klab_platform *platform);
 
     /* Makes the branch predictors forget what they have learnt. NULL on a GPU, which has none. */
     void (*forget_branches)(void);
 
-    /* These two are NULL on the CPU. */
+    /* These are NULL on the CPU. */
     void (*resources)(const klab_platform *platform, const klab_launch *launch, klab_resources *resources);
+    void (*traced_resources)(const klab_device *device, const klab_activity *kernel, klab_resources *resources);
     klab_conditions (*conditions)(const klab_platform *platform);
+
+    /* Reads the whole board's counter, from any thread. KLAB_REFUSED says why there is none. */
+    klab_status (*energy)(const klab_platform *platform, double *joules);
 } klab_device_calls;
 
 struct klab_platform {
@@ -52,11 +57,16 @@ struct klab_platform {
     klab_status (*block_stream)(klab_block_flags *flags, klab_stream stream);
     klab_block_flags *block_flags;
     const klab_profiler_hooks *profiler;
+    const klab_tracer *tracer;
+    klab_trace_mode trace_mode; /* That the tracer is in. */
 };
 
 /* Close it even if this fails. */
 klab_status klab_platform_open(klab_platform *platform, klab_backend backend, int index);
 void klab_platform_close(klab_platform *platform);
+
+/* Puts the tracer into that mode, which costs nothing if it is there. Stopping cannot fail. */
+klab_status klab_platform_trace(klab_platform *platform, klab_trace_mode mode);
 
 extern const klab_device_calls klab_cpu_device, klab_cuda_device;
 

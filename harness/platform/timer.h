@@ -1,4 +1,4 @@
-/* A timer measures one call at a time. A new one is a file like timer_events.c, and an entry in platform.c's table. */
+/* A back end's timer measures one call at a time, in its stream. trace.h has the other way to time a call. */
 #ifndef KLAB_HARNESS_TIMER_H
 #define KLAB_HARNESS_TIMER_H
 

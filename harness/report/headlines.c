@@ -80,6 +80,18 @@ void klab_add_time(GString *text, double time) {
         g_string_append(text, " "); /* Seconds line up with the units of two letters. */
 }
 
+void klab_add_energy(GString *text, double joules) {
+    static const char *const UNITS[] = {" uJ", " mJ", " J "};
+    size_t step = 0;
+    double value = 1e6 * joules;
+    if (!(value > 0))
+        return;
+    for (; value >= 999.5 && step + 1 < KLAB_LENGTH(UNITS); step++)
+        value /= 1000;
+    add_digits(text, value);
+    g_string_append(text, UNITS[step]);
+}
+
 void klab_add_point_name(GString *text, const klab_table *results, size_t row) {
     const klab_key key = klab_key_of_row(results, row);
     const char *chosen = klab_table_text(results, row, "chosen");

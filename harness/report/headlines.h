@@ -31,6 +31,7 @@ void klab_add_prefixed(GString *text, double value);
 void klab_add_rate(GString *text, double rate, const char *item);
 void klab_add_gigabytes(GString *text, double rate);
 void klab_add_time(GString *text, double time);
+void klab_add_energy(GString *text, double joules);
 
 /* "tiles 256", or for a variant that delegates, "auto: tiles 256". A status other than `ok` follows in brackets. */
 void klab_add_point_name(GString *text, const klab_table *results, size_t row);

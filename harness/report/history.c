@@ -6,12 +6,18 @@
 
 #include "base/device/numbers.h"
 #include "harness/results/import/import.h"
+#include "harness/results/method.h"
 #include "harness/results/names.h"
 #include "harness/sweep/key.h"
 #include "harness/timing/stopping.h"
 
-static const char *const LINE_KEY[] = {"case", "variant", "backend", "params", "cache", "device"};
 enum { RATE_DIGITS = 6, COUNT_DIGITS = 17 };
+
+/* A variant at a problem, by one method. */
+typedef struct history_line {
+    char *problem;
+    char *cells, *cells_with_method; /* The leading ones of its rows, as CSV. */
+} history_line;
 
 /* A place on the x axis: one commit, at the date of its first run. */
 typedef struct klab_history_place {
@@ -25,8 +31,10 @@ typedef struct klab_observation {
 } observation;
 
 klab_history klab_history_new(void) {
-    return (klab_history){
-        .line_numbers = klab_name_set_new(), .place_numbers = klab_name_set_new(), .lines = klab_words_new()};
+    return (klab_history){.line_numbers = klab_name_set_new(),
+                          .place_numbers = klab_name_set_new(),
+                          .lines = g_array_new(false, false, sizeof(history_line)),
+                          .methods = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
 }
 
 /* Keys are numbered from 0, in the order of their arrival. */
@@ -39,16 +47,41 @@ static size_t number_of(GHashTable *numbers, const char *key) {
     return next;
 }
 
+static char *key_cells(const klab_table *results, size_t row, const char *variant, const char *params) {
+    const klab_key key = klab_key_of_row(results, row);
+    const char *const cells[] = {key.case_name, variant,   key.backend,
+                                 params,        key.cache, klab_table_text(results, row, "device")};
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < KLAB_LENGTH(cells); i++)
+        klab_csv_text(text, cells[i]);
+    return g_string_free(text, false);
+}
+
 static size_t find_line(klab_history *history, const klab_table *results, size_t row) {
-    KLAB_LOCAL_TEXT(cells);
-    for (size_t i = 0; i < KLAB_LENGTH(LINE_KEY); i++)
-        klab_csv_text(cells, klab_table_text(results, row, LINE_KEY[i]));
-    const size_t line = number_of(history->line_numbers, cells->str);
-    if (line == history->lines->len) {
-        klab_csv_text(cells, klab_table_text(results, row, "item"));
-        klab_words_add(history->lines, cells->str);
-    }
-    return line;
+    const klab_key key = klab_key_of_row(results, row);
+    KLAB_LOCAL_TEXT(method);
+    klab_add_timing(method, klab_timing_of_row(results, row));
+    g_autofree char *params = g_strdup_printf("%s%s[%s]", key.params, *key.params ? " " : "", method->str);
+    g_autofree char *with_method = key_cells(results, row, key.variant, params);
+    const size_t number = number_of(history->line_numbers, with_method);
+    if (number < history->lines->len)
+        return number;
+    g_autofree char *plain = key_cells(results, row, key.variant, key.params);
+    KLAB_LOCAL_TEXT(item);
+    klab_csv_text(item, klab_table_text(results, row, "item"));
+    const history_line line = {key_cells(results, row, "", key.params), g_strconcat(plain, item->str, NULL),
+                               g_strconcat(with_method, item->str, NULL)};
+    g_array_append_val(history->lines, line);
+    const char *known = g_hash_table_lookup(history->methods, line.problem);
+    g_hash_table_insert(history->methods, g_strdup(line.problem),
+                        g_strdup(!known || strcmp(known, method->str) == 0 ? method->str : ""));
+    return number;
+}
+
+/* A problem with several methods is one for each, so that no line joins times that do not compare. */
+static const char *cells_of_line(const klab_history *history, size_t number) {
+    const history_line *line = &g_array_index(history->lines, history_line, number);
+    return *(const char *)g_hash_table_lookup(history->methods, line->problem) ? line->cells : line->cells_with_method;
 }
 
 /* Two runs of an edited tree, or of no known commit, need not be of the same code, so each has its own place. */
@@ -120,7 +153,7 @@ static void put_in_order(klab_history *history) {
 /* `rates` are sorted. None makes the row of a failure. */
 static void add_row(const klab_history *history, observation at, const double *rates, size_t runs, GString *csv) {
     static const double FRACTIONS[] = {0.5, 0, 1};
-    g_string_append_printf(csv, "%s%zu,", klab_word(history->lines, at.line), at.place + 1);
+    g_string_append_printf(csv, "%s%zu,", cells_of_line(history, at.line), at.place + 1);
     klab_csv_text(csv, history->places[at.place].commit->str);
     klab_csv_text(csv, history->places[at.place].date->str);
     klab_csv_number(csv, runs ? (double)runs : NAN, COUNT_DIGITS);
@@ -172,7 +205,14 @@ void klab_history_free(klab_history *history) {
     }
     g_hash_table_unref(history->line_numbers);
     g_hash_table_unref(history->place_numbers);
-    g_clear_pointer(&history->lines, g_ptr_array_unref);
+    g_hash_table_unref(history->methods);
+    for (guint i = 0; i < history->lines->len; i++) {
+        const history_line *line = &g_array_index(history->lines, history_line, i);
+        g_free(line->problem);
+        g_free(line->cells);
+        g_free(line->cells_with_method);
+    }
+    g_array_unref(history->lines);
     free(history->places);
     free(history->observations);
     *history = (klab_history){0};

@@ -10,7 +10,8 @@
 typedef struct klab_history {
     size_t runs;
     GHashTable *line_numbers, *place_numbers;
-    GPtrArray *lines; /* The leading cells of each line's rows, as CSV. */
+    GArray *lines;
+    GHashTable *methods; /* From a problem to the method of its rows, or to "" if they have several. */
     struct klab_history_place *places;
     size_t place_count, place_capacity;
     struct klab_observation *observations;

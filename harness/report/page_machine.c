@@ -24,6 +24,8 @@ static void add_device(GString *html, const json_t *device, const char *term, co
                            number_in(device, "cache_bytes") / 0x1p20);
     add_fact(html, term, text->str);
     add_fact(html, "Driver", klab_json_text(device, "driver"));
+    add_fact(html, "Timer", klab_json_text(device, "timer"));
+    add_fact(html, "Flush", klab_json_text(device, "flush"));
 }
 
 static void add_compiler(GString *html, const char *term, const char *compiler, const char *flags) {

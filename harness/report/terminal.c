@@ -19,6 +19,7 @@ static const char *const FLAG_MEANINGS[][2] = {
     {"shared-gpu", "another process was using the GPU"},
     {"profiled", "a profiler or a sanitizer was attached"},
     {"faster-on-repeats", "the time is that on new inputs"},
+    {"cupti-timed", "the time lacks the microseconds that events add to the other rows"},
     {"over-limit", "faster than the measured ceilings allow"},
 };
 
@@ -141,7 +142,9 @@ static void add_backend(const printer *p, const char *backend) {
     if (first == p->results->rows)
         return;
     klab_text_add_printable(p->text, klab_table_text(p->results, first, "device"));
-    g_string_append_printf(p->text, " (%s)\n", backend);
+    const bool uses_cupti = strcmp(klab_table_text(p->results, first, "timer"), "cupti") == 0 &&
+                            !strstr(klab_table_text(p->results, first, "flags"), "cupti-timed");
+    g_string_append_printf(p->text, " (%s%s)\n", backend, uses_cupti ? ", timed by CUPTI" : "");
     add_ceilings(p, backend);
     g_string_append(p->text, "\n");
     for (size_t i = 0; i < p->tables->len; i++) {

@@ -70,6 +70,8 @@ static void add_titles(builder *b, const GPtrArray *problems) {
     g_string_append_printf(b->cells[KLAB_CELL_ITEMS], "%s/s", klab_table_text(b->results, b->table->first, "item"));
     g_string_append(b->cells[KLAB_CELL_BYTES], "GB/s");
     g_string_append(b->cells[KLAB_CELL_FLOPS], "flop/s");
+    g_string_append(b->cells[KLAB_CELL_JOULES], "energy");
+    g_string_append(b->cells[KLAB_CELL_WATTS], "power");
     g_string_append(b->cells[KLAB_CELL_SHARE], "of limit");
     end_line(b);
 }
@@ -90,6 +92,9 @@ static void add_figures(builder *b, size_t row, klab_headline problem) {
     klab_add_prefixed(b->cells[KLAB_CELL_ITEMS], klab_per_second(results, row, "items"));
     klab_add_gigabytes(b->cells[KLAB_CELL_BYTES], klab_per_second(results, row, "bytes"));
     klab_add_prefixed(b->cells[KLAB_CELL_FLOPS], klab_per_second(results, row, "flops"));
+    klab_add_energy(b->cells[KLAB_CELL_JOULES], klab_table_number(results, row, "joules"));
+    if (klab_table_number(results, row, "watts") > 0)
+        g_string_append_printf(b->cells[KLAB_CELL_WATTS], "%.0f W", klab_table_number(results, row, "watts"));
     klab_add_share(b->cells[KLAB_CELL_SHARE], results, row);
     klab_add_share_flags(b->cells[KLAB_CELL_SHARE_FLAGS], results, (ptrdiff_t)row);
 }

@@ -7,6 +7,7 @@
 #include <klab/gbench.h>
 
 #include "base/device/numbers.h"
+#include "harness/results/method.h"
 #include "harness/results/rows.h"
 #include "harness/sweep/key.h"
 #include "harness/timing/stopping.h"
@@ -17,6 +18,7 @@ typedef struct family {
     const char *name;
     size_t index, repetitions;
     double items, bytes;
+    klab_timing timing;
     klab_benchmark_style style;
 } family;
 
@@ -75,7 +77,8 @@ static klab_status add_entry(const family *f, const char *suffix, json_int_t ite
                   "cpu_time", time, "time_unit", f->style.time_unit);
     if (json_array_append_new(f->entries, entry) != 0 || json_object_update(entry, more) != 0)
         return KLAB_OUT_OF_MEMORY;
-    return klab_ok();
+    KLAB_TRY(klab_json_put(entry, "timer", klab_json_string(f->timing.timer)));
+    return klab_json_put(entry, "flush", klab_json_string(f->timing.flush));
 }
 
 static klab_status add_aggregates(const family *f, double *times) {
@@ -126,6 +129,7 @@ static klab_status add_row(family f, const klab_table *results, size_t row, GHas
     const repetition whole_row = {klab_table_number(results, row, "median_ns"), (json_int_t)fmin(wanted, 0x1p53)};
     const bool has_samples = stored && found >= wanted;
     f.name = name;
+    f.timing = klab_timing_of_row(results, row);
     f.repetitions = has_samples ? stored->len : 1;
     f.items = klab_table_number(results, row, "items");
     f.bytes = klab_table_number(results, row, "bytes");

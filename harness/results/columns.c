@@ -1,5 +1,6 @@
 #include "harness/results/columns.h"
 
+#include "harness/results/method.h"
 #include "harness/results/rows.h"
 
 enum { COUNT_DIGITS = 17, TIME_DIGITS = 15, RATE_DIGITS = 6, ROUGH_DIGITS = 4 };
@@ -12,8 +13,9 @@ static void add_names(GString *text, unsigned bits, const char *const *names) {
 }
 
 void klab_add_flag_names(GString *text, unsigned flags) {
-    static const char *const NAMES[] = {"not-converged", "ungated",    "throttled",         "shared-gpu", "profiled",
-                                        "self-checked",  "over-limit", "faster-on-repeats", "paired"};
+    static const char *const NAMES[] = {"not-converged", "ungated",      "throttled",  "shared-gpu",
+                                        "profiled",      "self-checked", "over-limit", "faster-on-repeats",
+                                        "paired",        "cupti-timed"};
     add_names(text, flags, NAMES);
 }
 
@@ -38,6 +40,8 @@ typedef struct source {
     klab_limit limit;
     klab_provenance provenance;
     const char *item, *series;
+    klab_timing timing;
+    unsigned flags; /* Beside the outcome's. */
 } source;
 
 typedef void column_visitor(const column *entry, void *context);
@@ -54,7 +58,7 @@ static void visit_columns(source from, column_visitor *visit, void *context) {
     KLAB_LOCAL_TEXT(missing_checks);
     KLAB_LOCAL_TEXT(needs);
     klab_text_add_printable(reason, outcome->reason);
-    klab_add_flag_names(flags, is_timed ? outcome->flags | (limit_pct > 100 ? KLAB_FLAG_OVER_LIMIT : 0)
+    klab_add_flag_names(flags, is_timed ? outcome->flags | from.flags | (limit_pct > 100 ? KLAB_FLAG_OVER_LIMIT : 0)
                                         : outcome->flags & KLAB_FLAG_SELF_CHECKED);
     klab_add_missing_checks(missing_checks, outcome->missing_checks);
     klab_add_needs(needs, &from.needs);
@@ -106,6 +110,10 @@ static void visit_columns(source from, column_visitor *visit, void *context) {
         {"inputs", .number = outcome->inputs ? (double)outcome->inputs : NAN, .digits = COUNT_DIGITS},
         {"missing_checks", .text = missing_checks->str},
         {"needs", .text = needs->str},
+        {"timer", .text = from.timing.timer},
+        {"flush", .text = from.timing.flush},
+        {"joules", .number = is_timed ? record->joules_sum / record->repetitions : NAN, .digits = ROUGH_DIGITS},
+        {"watts", .number = is_timed ? record->watts_sum / record->repetitions : NAN, .digits = ROUGH_DIGITS},
     };
     for (size_t i = 0; i < KLAB_LENGTH(columns); i++)
         visit(&columns[i], context);
@@ -121,11 +129,17 @@ static void add_cell(const column *entry, void *row) {
 void klab_record_row(const klab_record *record, const klab_point *point, const klab_ceilings *ceilings,
                      klab_provenance provenance, GString *row) {
     const klab_entry *entry = point->problem.entry;
+    const klab_backend backend = point->problem.backend;
+    const bool stands_apart = backend == KLAB_CUDA && point->variant->has_own_streams && !record->uses_cupti;
+    klab_needs needs = entry->is_ceiling ? (klab_needs){0} : record->outcome->needs;
+    if (stands_apart) /* The run's shortest launch includes what its events add. */
+        needs.of[KLAB_CEILING_LAUNCH] = 0;
     const source from = {.record = record,
                          .key = klab_point_key(point),
-                         .needs = entry->is_ceiling ? (klab_needs){0} : record->outcome->needs,
-                         .limit = entry->is_ceiling ? (klab_limit){NAN, ""}
-                                                    : klab_limit_of(ceilings, &record->outcome->needs),
+                         .needs = needs,
+                         .limit = entry->is_ceiling ? (klab_limit){NAN, ""} : klab_limit_of(ceilings, &needs),
+                         .timing = klab_timing_of(backend, point->problem.hot, record->uses_cupti || stands_apart),
+                         .flags = stands_apart ? KLAB_FLAG_CUPTI_TIMED : 0,
                          .provenance = provenance,
                          .item = entry->spec.item,
                          .series = point->problem.series};

@@ -12,6 +12,7 @@
 #include "base/io/files.h"
 #include "harness/results/columns.h"
 #include "harness/results/manifest.h"
+#include "harness/results/method.h"
 #include "harness/results/pending.h"
 #include "harness/results/record.h"
 #include "harness/results/rows.h"
@@ -218,6 +219,11 @@ klab_status klab_folder_reopen(klab_folder *folder, const char *path, json_t **m
         return KLAB_FAIL(KLAB_INVALID, "%s is not a folder that holds a %s", path, KLAB_RESULTS_FILE);
     KLAB_TRY(klab_folder_claim(folder, path, ""));
     KLAB_TRY(klab_manifest_read(file_in(folder, KLAB_MANIFEST_FILE, file), manifest));
+    KLAB_LOCAL_JSON(by_default, json_pack("{s{s{}}}", "devices", klab_backend_name(KLAB_CUDA)));
+    KLAB_TRY(klab_manifest_set_timing(by_default, false));
+    const klab_status timing = klab_manifest_check_timing(*manifest, by_default);
+    if (klab_failed(timing))
+        return KLAB_FAIL(timing.code, "cannot add to %s: %s", path, timing.message);
     return prepare_for_more(folder, *manifest);
 }
 

@@ -32,8 +32,8 @@ klab_status klab_folder_claim(klab_folder *folder, const char *path, const char 
  * the same build, devices and data. */
 klab_status klab_folder_open(klab_folder *folder, const char *path, klab_folder_mode mode, json_t **manifest);
 
-/* Claims a folder that holds a run, whichever build made it, to add points to it. Reads its manifest. Like
- * resuming, it adds the columns that an earlier release did not write. */
+/* Claims a folder that holds a run, whichever build made it, to add points to it by the default method. Reads its
+ * manifest. Like resuming, it adds the columns that an earlier release did not write. */
 klab_status klab_folder_reopen(klab_folder *folder, const char *path, json_t **manifest);
 
 void klab_folder_close(klab_folder *folder);

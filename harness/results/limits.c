@@ -25,7 +25,7 @@ void klab_ceilings_note_rows(klab_ceilings *by_backend, const klab_table *result
 
 klab_limit klab_limit_of(const klab_ceilings *ceilings, const klab_needs *needs) {
     const klab_limit unknown = {NAN, ""};
-    klab_limit limit = {ceilings->shortest_ns, klab_ceiling_name(KLAB_CEILING_LAUNCH)};
+    klab_limit limit = {needs->of[KLAB_CEILING_LAUNCH] * ceilings->shortest_ns, klab_ceiling_name(KLAB_CEILING_LAUNCH)};
     for (klab_ceiling ceiling = 0; ceiling < KLAB_CEILING_COUNT; ceiling++) {
         if (needs->of[ceiling] == 0 || ceiling == KLAB_CEILING_LAUNCH)
             continue;

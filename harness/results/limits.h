@@ -22,7 +22,7 @@ typedef struct klab_limit {
     const char *set_by;
 } klab_limit;
 
-/* The largest quotient of a need and its ceiling, and at least the shortest launch. */
+/* The largest quotient of a need and its ceiling, where a launch takes the shortest time. */
 klab_limit klab_limit_of(const klab_ceilings *ceilings, const klab_needs *needs);
 
 /* The `needs` column: "copy=32000 fp64=3000 launch=1". */

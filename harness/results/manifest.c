@@ -8,6 +8,7 @@
 #include "base/io/files.h"
 #include "config.h"
 #include "harness/results/identity.h"
+#include "harness/results/method.h"
 
 static const char DIRTY[] = "-dirty";
 
@@ -210,5 +211,6 @@ klab_status klab_manifest_check_same(const json_t *stored, const json_t *current
                              klab_backend_name(backend), then ? "does not" : "does");
     }
     KLAB_TRY(klab_manifest_check_devices(stored, current));
+    KLAB_TRY(klab_manifest_check_timing(stored, current));
     return klab_manifest_check_inputs(stored, current);
 }

@@ -43,7 +43,7 @@ klab_status klab_manifest_check_build(const json_t *stored, const json_t *other)
 klab_status klab_manifest_check_devices(const json_t *stored, const json_t *other);
 klab_status klab_manifest_check_inputs(const json_t *stored, const json_t *other);
 
-/* Refuses to add to a run that was made by another build, on other devices, or from other data or another seed. */
+/* Refuses to add to a run of another build, other devices, another method, other data or another seed. */
 klab_status klab_manifest_check_same(const json_t *stored, const json_t *current);
 
 #endif

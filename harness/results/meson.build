@@ -11,6 +11,7 @@ harness_sources += files(
   'json.c',
   'limits.c',
   'manifest.c',
+  'method.c',
   'names.c',
   'pending.c',
   'record.c',

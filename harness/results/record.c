@@ -29,6 +29,8 @@ void klab_record_add(klab_record *record, const klab_point *point, const klab_ou
         record->outcome->missing_checks |= outcome->missing_checks;
     record->outcome->error = fmax(record->outcome->error, outcome->error);
     record->clock_sum += outcome->sm_clock_mhz;
+    record->joules_sum += outcome->joules;
+    record->watts_sum += outcome->watts;
     if (klab_has_time(outcome->grade) && outcome->sample_count > 0)
         add_samples(record, point, outcome);
     record->repetitions++;

@@ -12,7 +12,8 @@ typedef struct klab_record {
     klab_outcome *outcome; /* The worst repetition's, with the flags of all. NULL before the first. */
     int repetitions;
     GArray *samples; /* The doubles of all repetitions, sorted. */
-    double clock_sum;
+    double clock_sum, joules_sum, watts_sum;
+    bool uses_cupti; /* The run does. Set this before the row is made. */
     GString *sample_rows;
 } klab_record;
 

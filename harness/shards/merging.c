@@ -6,6 +6,7 @@
 #include "harness/results/columns.h"
 #include "harness/results/folder.h"
 #include "harness/results/manifest.h"
+#include "harness/results/method.h"
 #include "harness/results/pending.h"
 #include "harness/results/rows.h"
 #include "harness/shards/assignment.h"
@@ -30,6 +31,9 @@ static klab_status check_fit(klab_merge *merge, const klab_merge_source *source)
     const klab_status build = klab_manifest_check_build(source->manifest, merge->sources[0].manifest);
     const klab_status devices = klab_manifest_check_devices(source->manifest, merge->manifest);
     const klab_status inputs = klab_manifest_check_inputs(source->manifest, merge->manifest);
+    const klab_status timing = klab_manifest_check_timing(source->manifest, merge->manifest);
+    if (klab_failed(timing))
+        return refuse(source, timing, "");
     if (klab_failed(build) && !merge->mixed_builds)
         return refuse(source, build, "; --allow-different-builds allows that");
     if (klab_failed(devices) && !merge->mixed_devices)

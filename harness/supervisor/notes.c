@@ -42,6 +42,10 @@ static void add_rerun_command(const klab_supervisor *supervisor, const klab_poin
         g_string_append_printf(command, " --device %d", selection->device);
     add_suites(command, selection->suites);
     add_long_sampling(supervisor->options, command);
+    if (supervisor->options->uses_cupti && point->problem.backend == KLAB_CUDA)
+        g_string_append(command, " --timer cupti");
+    if (supervisor->options->measures_energy && point->problem.backend == KLAB_CUDA)
+        g_string_append(command, " --energy");
     if (supervisor->options->seed != KLAB_DEFAULT_SEED)
         g_string_append_printf(command, " --seed %" PRIu64, supervisor->options->seed);
     if (inputs > 2) /* Any run takes two. */

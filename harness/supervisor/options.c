@@ -22,6 +22,8 @@ enum {
     REPORT,
     ARCH,
     MAX_TIME,
+    TIMER,
+    ENERGY,
 };
 
 const klab_flag klab_help_flags[] = {{"--help", HELP, NULL, "show this", 'h'}, {0}};
@@ -52,8 +54,13 @@ const klab_flag klab_run_flags[] = {
     {"--report", REPORT, NULL, "draw the plots and write the HTML page afterwards", 0},
     {"--max-time", MAX_TIME, "SECONDS",
      "the wall cap on a point's sampling (default 0.3; 0.1 for quick, 2 for targets)", 0},
+    {"--energy", ENERGY, NULL, "also measure a call's joules and watts on the GPU, which takes seconds a point", 0},
     {0},
 };
+
+const klab_flag klab_timer_flags[] = {
+    {"--timer", TIMER, "events|cupti", "the GPU's timer (default events); cupti goes from first kernel to last", 0},
+    {0}};
 
 const klab_flag klab_check_flags[] = {
     {"--max-time", MAX_TIME, "SECONDS", "as for `run`; a point's repeated calls take a third of it", 0}, {0}};
@@ -115,6 +122,14 @@ static klab_status take(void *context, int id, const char *value) {
         return klab_parse_count("--inputs", value, 1, 10000, &options->inputs);
     case MAX_TIME:
         return klab_parse_seconds("--max-time", value, false, &options->budget.max_time);
+    case TIMER:
+        options->uses_cupti = strcmp(value, "cupti") == 0;
+        return options->uses_cupti || strcmp(value, "events") == 0
+                   ? klab_ok()
+                   : KLAB_FAIL(KLAB_INVALID, "--timer takes events or cupti, not '%s'", value);
+    case ENERGY:
+        options->measures_energy = true;
+        return klab_ok();
     case ARCH:
         options->arch = value;
         return klab_ok();

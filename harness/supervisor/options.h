@@ -43,6 +43,7 @@ typedef struct klab_command_options {
     double timeout;
     uint64_t seed;
     size_t inputs; /* The least number to check; 0 unless it was given. */
+    bool uses_cupti, measures_energy;
 
     const char *out;
     klab_folder_mode folder_mode;
@@ -58,7 +59,7 @@ typedef struct klab_command_options {
 /* The first table is for `ab`, which starts no worker itself. The second has its flags too. */
 extern const klab_flag klab_point_flags[], klab_worker_flags[];
 
-extern const klab_flag klab_help_flags[], klab_list_flags[], klab_run_flags[], klab_check_flags[],
+extern const klab_flag klab_help_flags[], klab_list_flags[], klab_run_flags[], klab_timer_flags[], klab_check_flags[],
     klab_benchmark_flags[], klab_report_flags[], klab_arch_flags[];
 
 klab_status klab_options_parse(klab_command_options *options, const klab_syntax *syntax, int count,

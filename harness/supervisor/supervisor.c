@@ -30,6 +30,24 @@ static klab_status find_gpu(klab_supervisor *supervisor, bool *has_gpu) {
     return klab_ok();
 }
 
+/* Before any file is touched. Points on the CPU may run beside those on the GPU, with their own timer and no energy. */
+static klab_status require_instruments(klab_supervisor *supervisor) {
+    const klab_command_options *options = supervisor->options;
+    const klab_request request = {.task = KLAB_DESCRIBE_DEVICE,
+                                  .backend = KLAB_CUDA,
+                                  .device = options->selection.device,
+                                  .uses_cupti = options->uses_cupti,
+                                  .measures_energy = options->measures_energy};
+    const unsigned backends = klab_schedule_backends(&supervisor->schedule);
+    klab_reply reply;
+    if (!backends || (!options->uses_cupti && !options->measures_energy))
+        return klab_ok();
+    if (backends & KLAB_CUDA)
+        return klab_link_ask(supervisor->link, &request, &reply);
+    return KLAB_FAIL(KLAB_INVALID, "%s is for a GPU, and all the selected points run on the CPU",
+                     options->uses_cupti ? "--timer cupti" : "--energy");
+}
+
 klab_link klab_link_for(const klab_invocation *invocation, const klab_command_options *options) {
     return (klab_link){.process = {.argv = invocation->argv,
                                    .ticket = invocation->module->ticket,
@@ -58,6 +76,7 @@ klab_status klab_supervisor_open(klab_supervisor *supervisor, const klab_invocat
     KLAB_TRY(find_gpu(supervisor, &has_gpu));
     KLAB_TRY(
         klab_schedule_build(&supervisor->schedule, invocation->catalog, &options->selection, has_gpu, with_ceilings));
+    KLAB_TRY(require_instruments(supervisor));
     KLAB_TRY(klab_rebuilder_accept(supervisor->rebuilder, &supervisor->schedule));
     return klab_schedule_backends(&supervisor->schedule) & KLAB_CPU ? describe_device(supervisor, KLAB_CPU) : klab_ok();
 }
@@ -117,6 +136,9 @@ klab_status klab_supervisor_request(klab_supervisor *supervisor, const klab_poin
                               .variant = (size_t)(point->variant - entry->variants),
                               .block = point->block,
                               .hot = point->problem.hot,
+                              .uses_cupti = supervisor->options->uses_cupti,
+                              .measures_energy = supervisor->options->measures_energy && !entry->is_ceiling &&
+                                                 point->problem.backend == KLAB_CUDA,
                               .seed = supervisor->options->seed,
                               .inputs = supervisor->options->inputs,
                               .budget = budget_of(supervisor->options, entry->is_ceiling)};

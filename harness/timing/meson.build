@@ -1,1 +1,1 @@
-harness_sources += files('new_inputs.c', 'sampler.c', 'stopping.c')
+harness_sources += files('energy.c', 'new_inputs.c', 'sampler.c', 'stopping.c')

@@ -27,6 +27,7 @@ enum {
     KLAB_FLAG_OVER_LIMIT = 1 << 6,
     KLAB_FLAG_FASTER_ON_REPEATS = 1 << 7,
     KLAB_FLAG_PAIRED = 1 << 8,
+    KLAB_FLAG_CUPTI_TIMED = 1 << 9,
 };
 
 /* Bits of the `missing_checks` column. */
@@ -56,6 +57,7 @@ typedef struct klab_outcome {
 
     double error, tolerance;
     double setup_ns, sm_clock_mhz;
+    double joules, watts;
     klab_resources resources;
 
     size_t sample_count;
@@ -66,6 +68,7 @@ static inline void klab_outcome_clear(klab_outcome *outcome) {
     memset(outcome, 0, sizeof *outcome);
     outcome->scale = outcome->items = outcome->bytes = outcome->flops = outcome->ratio = NAN;
     outcome->error = outcome->tolerance = outcome->setup_ns = outcome->sm_clock_mhz = NAN;
+    outcome->joules = outcome->watts = NAN;
     outcome->resources = (klab_resources){NAN, NAN, NAN, NAN, ""};
 }
 

@@ -98,6 +98,14 @@ static klab_status settle_on_shared_inputs(klab_sampler *s) {
     return fixture->inputs[last].number == last ? klab_ok() : klab_fixture_renew(fixture, last);
 }
 
+static klab_status start_tracing(klab_sampler *s) {
+    klab_instance *instance = s->instance;
+    KLAB_TRY(klab_instance_trace(instance, KLAB_TRACE_CONCURRENT));
+    KLAB_TRY(klab_sample_take(instance, instance->fixture->inputs, KLAB_CACHE_AS_LOADED));
+    KLAB_TRY(klab_instance_trace(instance, klab_trace_best_mode(&instance->last_trace)));
+    return klab_sample_take(instance, instance->fixture->inputs, KLAB_CACHE_AS_LOADED);
+}
+
 klab_status klab_sampler_start(klab_sampler *s) {
     klab_instance *instance = s->instance;
     klab_fixture *fixture = instance->fixture;
@@ -108,6 +116,8 @@ klab_status klab_sampler_start(klab_sampler *s) {
         KLAB_TRY(klab_fixture_renew(fixture, fixture->next_number));
     const klab_contents first = klab_sample_next(instance, fixture->inputs);
     KLAB_TRY(klab_instance_load(instance, &first, KLAB_FIXED_IN_PLACE));
+    if (s->uses_cupti)
+        KLAB_TRY(in_phase("tracing", "the first traced calls", start_tracing, s));
     KLAB_TRY(in_phase("warm-up", "the warm-up", warm_up, s));
     if (fixture->input_count > 1)
         KLAB_TRY(in_phase("new inputs", "a call on a new input", try_new_inputs, s));
@@ -133,6 +143,7 @@ klab_status klab_sampler_take(klab_sampler *s, uint64_t number, double *ns) {
 }
 
 void klab_sampler_finish(klab_sampler *s) {
+    (void)klab_instance_trace(s->instance, KLAB_NOT_TRACED);
     note_conditions(s);
     if (s->clock_count > 0)
         s->outcome->sm_clock_mhz = s->clock_sum / s->clock_count;

@@ -7,13 +7,14 @@
 
 enum { KLAB_SHARED_INPUTS = 2 }; /* The most that an instance which takes turns is sampled on. */
 
-/* Start with the first five fields. */
+/* Start with the first six fields. */
 typedef struct klab_sampler {
     klab_instance *instance;
     klab_cache cache;
     klab_budget budget;
     klab_outcome *outcome; /* Gets the samples, the clock and the flags. */
     unsigned own_workers;  /* Beside this process, which do not make a GPU a shared one. */
+    bool uses_cupti;
 
     size_t inputs; /* How many of the fixture's inputs the samples go through. */
     bool on_new_inputs;

@@ -5,23 +5,29 @@
 #include "harness/check/coverage.h"
 #include "harness/check/phase.h"
 #include "harness/check/sample.h"
+#include "harness/timing/energy.h"
 #include "harness/worker/setup.h"
 
 typedef klab_open_point point;
 
+static const double ENERGY_SECONDS = 1; /* About ten steps of the counter. */
+
 point *klab_point_new(klab_built_problem *problem, const klab_request *request, const klab_reply *reply) {
     point *p = g_new0(point, 1);
     const klab_fixture *fixture = &problem->whole.fixture;
+    const klab_variant *variant = &fixture->problem.entry->variants[request->variant];
     p->problem = problem;
     p->request = *request;
     p->reply = *reply;
     p->instance.error = NAN;
-    p->sampler = (klab_sampler){.instance = &p->instance,
-                                .cache = request->hot ? KLAB_CACHE_HOT : KLAB_CACHE_COLD,
-                                .budget = request->budget,
-                                .outcome = &p->reply.outcome,
-                                .own_workers = request->own_workers};
-    klab_note_problem(fixture, &fixture->problem.entry->variants[request->variant], request->hot, &p->reply.outcome);
+    p->sampler =
+        (klab_sampler){.instance = &p->instance,
+                       .cache = request->hot ? KLAB_CACHE_HOT : KLAB_CACHE_COLD,
+                       .budget = request->budget,
+                       .outcome = &p->reply.outcome,
+                       .own_workers = request->own_workers,
+                       .uses_cupti = fixture->platform->tracer && (request->uses_cupti || variant->has_own_streams)};
+    klab_note_problem(fixture, variant, request->hot, &p->reply.outcome);
     return p;
 }
 
@@ -78,11 +84,44 @@ static klab_status warm_up(point *p) {
     return klab_explain(&p->instance, klab_sampler_start(&p->sampler));
 }
 
+/* After the samples, which the tracer could disturb. */
+static klab_status find_kernels(point *p) {
+    klab_instance *instance = &p->instance;
+    const klab_platform *platform = instance->fixture->platform;
+    klab_resources *resources = &p->reply.outcome.resources;
+    if (!instance->call.variant->finds_kernels || !platform->tracer || !isnan(resources->registers) ||
+        klab_failed(klab_instance_trace(instance, KLAB_TRACE_CONCURRENT)))
+        return klab_ok();
+    klab_phase_enter(KLAB_PHASE_VARIANT, "the traced call");
+    const klab_status status = klab_sample_take(instance, instance->fixture->inputs, KLAB_CACHE_AS_LOADED);
+    (void)klab_instance_trace(instance, KLAB_NOT_TRACED);
+    if (!klab_failed(status) && instance->last_trace.kernels > 0)
+        platform->calls->traced_resources(&platform->device, &instance->last_trace.longest, resources);
+    return status.code == KLAB_REFUSED ? klab_ok() : klab_explain(instance, status);
+}
+
+klab_status klab_point_end_samples(point *p) {
+    klab_sampler_finish(&p->sampler);
+    return find_kernels(p);
+}
+
+/* A variant that remembers its answers would do no work on the one input. */
+static klab_status measure_energy(point *p) {
+    klab_outcome *outcome = &p->reply.outcome;
+    if (p->sampler.on_new_inputs)
+        return klab_ok();
+    klab_phase_enter(KLAB_PHASE_VARIANT, "the sustained calls");
+    const klab_status status = klab_measure_energy(&p->instance, fmax(ENERGY_SECONDS, p->request.budget.max_time),
+                                                   &outcome->joules, &outcome->watts);
+    if (status.code == KLAB_MISMATCH)
+        return KLAB_FAIL(KLAB_MISMATCH, "wrong after the calls in a row that measure its energy: %s", status.message);
+    return status;
+}
+
 static klab_status take_samples(point *p) {
     KLAB_TRY(warm_up(p));
     KLAB_TRY(klab_explain(&p->instance, klab_sampler_collect(&p->sampler)));
-    klab_sampler_finish(&p->sampler);
-    return klab_ok();
+    return klab_point_end_samples(p);
 }
 
 /* Those that `--inputs` asks for beyond the fixture's own pass through its last place. Each meets every poison. */
@@ -133,6 +172,8 @@ klab_status klab_point_run(point *p, const point *lender) {
     if (p->request.task == KLAB_MEASURE_POINT)
         KLAB_TRY(take_samples(p));
     KLAB_TRY(in_range("check again", check_again, p));
+    if (p->request.task == KLAB_MEASURE_POINT && p->request.measures_energy)
+        KLAB_TRY(in_range("energy", measure_energy, p));
     return in_range("guard pages", check_bounds, p);
 }
 

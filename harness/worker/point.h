@@ -20,6 +20,7 @@ klab_open_point *klab_point_new(klab_built_problem *problem, const klab_request 
 klab_status klab_point_run(klab_open_point *point, const klab_open_point *lender);
 
 klab_status klab_point_take_sample(klab_open_point *point, uint64_t number, double *ns);
+klab_status klab_point_end_samples(klab_open_point *point);
 
 /* Copies what is known so far. */
 void klab_point_report(const klab_open_point *point, klab_reply *reply);

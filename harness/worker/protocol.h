@@ -44,6 +44,7 @@ typedef struct klab_request {
     int64_t knobs[KLAB_MAX_KNOBS];
     klab_rebuild rebuild;
     bool hot;
+    bool uses_cupti, measures_energy; /* With KLAB_DESCRIBE_DEVICE, the reply fails if the device cannot. */
     uint64_t seed;
     size_t inputs;           /* To check at least. */
     size_t most_inputs;      /* To make for a problem that is not yet in hand, or 0. */

@@ -9,6 +9,7 @@
 #include "harness/check/footprint.h"
 #include "harness/check/phase.h"
 #include "harness/platform/settings.h"
+#include "harness/timing/energy.h"
 #include "harness/worker/setup.h"
 
 /* Before any of a module's code is called. */
@@ -141,7 +142,8 @@ static klab_status serve_open_point(klab_worker *worker, const klab_request *req
         if (reply->is_brief)
             return status;
     }
-    klab_sampler_finish(&point->sampler);
+    if (!klab_failed(status))
+        status = klab_point_end_samples(point);
     return end_point(worker, request->place, status, reply);
 }
 
@@ -163,6 +165,15 @@ static klab_status require_same_settings(const klab_worker *worker, const klab_p
     return KLAB_FAIL(KLAB_REFUSED, KLAB_CHANGES_SETTINGS);
 }
 
+static klab_status require_instruments(klab_platform *platform, const klab_request *request) {
+    const klab_status counter = request->measures_energy ? klab_require_energy_counter(platform) : klab_ok();
+    if (klab_failed(counter))
+        return KLAB_FAIL(KLAB_INVALID, "--energy: %s", counter.message);
+    const klab_status tracer = request->uses_cupti ? klab_platform_trace(platform, KLAB_TRACE_CONCURRENT) : klab_ok();
+    (void)klab_platform_trace(platform, KLAB_NOT_TRACED);
+    return klab_failed(tracer) ? KLAB_FAIL(KLAB_INVALID, "--timer cupti: %s", tracer.message) : klab_ok();
+}
+
 static klab_status serve_new_point(klab_worker *worker, const klab_request *request, klab_reply *reply) {
     klab_platform *platform = &worker->platforms[request->backend == KLAB_CPU];
     close_points(worker, request->place);
@@ -175,8 +186,10 @@ static klab_status serve_new_point(klab_worker *worker, const klab_request *requ
     }
     reply->device = platform->device;
     memcpy(reply->driver, platform->driver, sizeof reply->driver);
-    if (request->task == KLAB_DESCRIBE_DEVICE)
+    if (request->task == KLAB_DESCRIBE_DEVICE) {
+        reply->status = require_instruments(platform, request);
         return klab_ok();
+    }
 
     klab_range_push(worker->modules[request->module].catalog->entries[request->entry].spec.name);
     klab_range_push(request->name);

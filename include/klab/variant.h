@@ -114,6 +114,14 @@ struct klab_variant {
     /* Pure: returns KLAB_REFUSED with the reason for a shape and knobs that do not go together. It is asked before a
      * candidate is compiled, so it reads compiled knobs from `call->knobs`, and never from their macros. */
     klab_call_function constraint;
+
+    /* On a GPU, `run` works on streams of its own, and has enqueued all of it when it returns. The whole device is
+     * awaited before and after each call, and CUPTI takes its time. */
+    bool has_own_streams;
+
+    /* It names no kernel, so the registers, shared memory and occupancy are those of the longest that CUPTI sees in one
+     * untimed call. Without CUPTI they stay unknown. */
+    bool finds_kernels;
 };
 
 /* Adds a launch to a plan. Launches of a kernel that is already there add to its count. */

@@ -2,6 +2,7 @@ tests += {
   'compare/error_rates': [],
   'compare/verdicts': [],
   'compare/losses': [],
+  'compare/methods': [],
   'compare/saved_files': [],
   'compare/imports': [],
   'compare/ab': both,

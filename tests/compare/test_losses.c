@@ -37,7 +37,7 @@ static void a_point_that_is_gone_is_named_in_the_headline(void **state) {
     write_text("klab-gate.conf", "accept missing case=b");
     assert_contains(compare_both(2).err, "needs its reason");
     write_text("klab-gate.conf", "accept mising case=b because so");
-    assert_contains(compare_both(2).err, "nor missing, unchecked or looser");
+    assert_contains(compare_both(2).err, "nor missing, unchecked, looser or method");
 
     write_text("klab-gate.conf", "");
     write_results("base.csv", timed("a", "auto", 1e5), untimed("_b_", "auto", "wrong", ""));

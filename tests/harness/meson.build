@@ -19,6 +19,29 @@ tests += {
   'harness/seeds': [],
   'harness/text': [],
   'harness/sampling': [],
+  'harness/trace': [],
+  'harness/energy': [],
   'harness/usage': [],
   'harness/benchmark_flags': [],
 }
+
+if have_cuda and have_cupti
+  test_programs += shared_module(
+    'cupti-stand-in',
+    'cupti_stand_in.c',
+    name_prefix: '',
+    include_directories: own_include,
+    dependencies: cuda_dep.partial_dependency(compile_args: true),
+    link_args: '-Wl,-soname,libcupti.so.' + nvcc.version().split('.')[0],
+  )
+  test_programs += shared_module(
+    'timed',
+    'timed.cu',
+    name_prefix: '',
+    gnu_symbol_visibility: 'hidden',
+    cuda_args: header_stamp['tests'],
+    dependencies: klab_dep,
+    link_language: 'cpp',
+  )
+  tests += {'harness/cupti': [], 'harness/timers': ['cuda']}
+endif

@@ -141,6 +141,25 @@ static void the_published_runs_fit_the_terminal(void **state) {
     }
 }
 
+static void energy_and_the_timer_show_where_they_were_asked_for(void **state) {
+    (void)state;
+    g_autoptr(GString) csv = g_string_new("case,variant,backend,params,cache,status,median_ns,device,timer,flags,"
+                                          "joules,watts\n"
+                                          "blur,tiled,cuda,n=8,cold,ok,2000,Test GPU,cupti,,0.00125,612.4\n"
+                                          "blur,slow,cuda,n=8,cold,ok,9e6,Test GPU,cupti,,2.5,277\n");
+    const char *text = squeezed(summary_at(csv, 120));
+    assert_contains(text, "Test GPU (cuda, timed by CUPTI)");
+    assert_contains(text, "time energy power");
+    assert_contains(text, "2.00 us 1.25 mJ 612 W");
+    assert_contains(text, "9.00 ms 2.50 J 277 W");
+    g_string_replace(csv, "cupti,,0.00125,612.4", "cupti,cupti-timed,,", 0);
+    g_string_replace(csv, "cupti,,2.5,277", "events,,,", 0);
+    text = squeezed(summary_at(csv, 120));
+    assert_contains(text, "Test GPU (cuda)");
+    assert_contains(text, "2.00 us cupti-timed");
+    assert_lacks(text, "energy");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_small_run_shows_every_point),
@@ -148,6 +167,7 @@ int main(void) {
         scratch_test(the_detail_falls_as_the_run_grows),
         scratch_test(one_problem_always_shows_every_variant),
         scratch_test(ceilings_take_a_line_unless_they_are_the_run),
+        scratch_test(energy_and_the_timer_show_where_they_were_asked_for),
         scratch_test(names_cannot_command_the_terminal),
         scratch_test(the_published_runs_fit_the_terminal),
     };

@@ -12,7 +12,7 @@
 #include "harness/supervisor/seconds.h"
 #include "harness/supervisor/variables.h"
 
-enum { BUDGET = KLAB_COMPARE_IDS, ROUNDS, BASE_DIR, NEW_DIR, SEPARATE, OVERWRITE, QUIET, MAX_TIME, MIN_TIME };
+enum { BUDGET = KLAB_COMPARE_IDS, ROUNDS, BASE_DIR, NEW_DIR, SEPARATE, OVERWRITE, QUIET, MAX_TIME, MIN_TIME, TIMER };
 
 static const klab_flag ROUND_FLAGS[] = {
     {"--rounds", ROUNDS, "N", "the rounds that every point gets (default 3)", 0},
@@ -29,6 +29,7 @@ static const klab_flag ROUND_FLAGS[] = {
 static const klab_flag PASSED_FLAGS[] = {
     {"--max-time", MAX_TIME, "SECONDS", "the wall cap on a point's sampling, in each round", 0},
     {"--benchmark_min_time", MIN_TIME, "0.5s|100x", "sample for at least this long, or exactly this many times", 0},
+    {"--timer", TIMER, "events|cupti", "the GPU's timer, for both sides", 0},
     {0},
 };
 

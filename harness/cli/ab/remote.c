@@ -10,7 +10,7 @@
 #include "config.h"
 
 /* Structs cross the socket as they are. The number rises whenever they, or the way to take a sample, change. */
-static const char GREETING[] = "klab " KLAB_VERSION ", turns 1";
+static const char GREETING[] = "klab " KLAB_VERSION ", turns 2";
 
 enum { POLL_MILLISECONDS = 100 };
 

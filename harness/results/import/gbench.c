@@ -185,13 +185,15 @@ static void summarise(const benchmark *b) {
     }
 }
 
-static benchmark *start_benchmark(const json_t *context, const char *name, klab_imported *file) {
+static benchmark *start_benchmark(const json_t *context, const json_t *entry, const char *name, klab_imported *file) {
     benchmark *b = g_new0(benchmark, 1);
     b->point = klab_imported_add(file);
     g_string_append(b->point->name, name);
     b->is_own = json_object_get(context, "gpu") && json_object_get(context, "commit") && parse_own_name(b->point);
     if (!b->is_own)
         parse_name(b->point);
+    b->point->timer = b->is_own ? klab_json_text(entry, "timer") : "";
+    b->point->flush = b->is_own ? klab_json_text(entry, "flush") : "";
     if (strcmp(b->point->backend, "cuda") == 0)
         g_string_append(b->point->device, klab_json_text(context, "gpu"));
     else
@@ -217,7 +219,7 @@ klab_status klab_import_gbench(const json_t *document, klab_imported *file) {
         g_autofree char *key = g_strdup_printf("%g %g %s", klab_json_real(entry, "family_index"),
                                                klab_json_real(entry, "per_family_instance_index"), name->str);
         if (!klab_name_map_has(benchmarks, key))
-            klab_name_map_put(benchmarks, key, start_benchmark(context, name->str, file));
+            klab_name_map_put(benchmarks, key, start_benchmark(context, entry, name->str, file));
         KLAB_TRY(add_entry(entry, statistic, klab_name_map_get(benchmarks, key)));
     }
     for (size_t i = 0; i < benchmarks->names->len; i++)

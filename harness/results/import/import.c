@@ -132,7 +132,7 @@ static void name_uniquely(klab_imported_point *point, GHashTable *uses, GString 
 }
 
 static const char HEADER[] = "case,variant,backend,params,block,knobs,cache,status,reason,device,commit,date,item,"
-                             "series,imported_from,imported_name,"
+                             "series,imported_from,imported_name,timer,flush,"
                              "samples,median_ns,min_ns,q1_ns,q3_ns,size,items,bytes,items_per_s,flops,limit_pct\r\n";
 
 static void add_row(const klab_imported *file, klab_imported_point *point, GString *csv) {
@@ -154,7 +154,9 @@ static void add_row(const klab_imported *file, klab_imported_point *point, GStri
                                  counts_bytes ? "byte" : "item",
                                  series,
                                  file->tool,
-                                 point->name->str};
+                                 point->name->str,
+                                 point->timer,
+                                 point->flush};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         klab_csv_text(csv, texts[i]);
     const double timing[] = {point->samples, point->time_ns, point->min_ns, point->q1_ns, point->q3_ns};

@@ -5,6 +5,8 @@
 klab_imported_point *klab_imported_add(klab_imported *file) {
     klab_imported_point *point = g_new(klab_imported_point, 1);
     *point = (klab_imported_point){.name = g_string_new(NULL),
+                                   .timer = "",
+                                   .flush = "",
                                    .case_name = g_string_new(NULL),
                                    .variant = g_string_new(NULL),
                                    .block = g_string_new(NULL),

@@ -13,6 +13,7 @@
 typedef struct klab_imported_point {
     GString *name, *case_name, *variant, *block, *device, *reason;
     const char *backend, *cache;
+    const char *timer, *flush; /* Only in klab's own files. They point into the document. */
     GPtrArray *params, *knobs; /* Of escaped "name=value". */
     klab_grade grade;
     GArray *repetitions; /* Each one's time, in nanoseconds. */
