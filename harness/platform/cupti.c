@@ -37,13 +37,13 @@ static klab_status find(void *library, const char *name, void *function) {
 }
 
 static klab_status from_cupti(CUptiResult result, const char *function) {
-    const char *name = "an unknown error";
+    const char *name = "an error";
     if (result == CUPTI_SUCCESS)
         return klab_ok();
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
         return KLAB_FAIL(KLAB_REFUSED, "a profiler, a debugger or a sanitizer has taken CUPTI; run without it");
     cupti.GetResultString(result, &name);
-    return KLAB_FAIL(KLAB_REFUSED, "cupti%s: %s", function, name);
+    return KLAB_FAIL(KLAB_REFUSED, "cupti%s failed with %s (%d)", function, name, (int)result);
 }
 #define TRY_CUPTI(name, ...) KLAB_TRY(from_cupti(cupti.name(__VA_ARGS__), #name))
 

@@ -46,11 +46,17 @@ typedef struct source {
 
 typedef void column_visitor(const column *entry, void *context);
 
+static unsigned flags_of(source from, bool is_timed, double limit_pct) {
+    const unsigned flags = from.record->outcome->flags | from.flags | (limit_pct > 100 ? KLAB_FLAG_OVER_LIMIT : 0);
+    return is_timed ? flags : flags & KLAB_FLAG_SELF_CHECKED;
+}
+
 static void visit_columns(source from, column_visitor *visit, void *context) {
     const klab_record *record = from.record;
     const klab_outcome *outcome = record->outcome;
     const double median = klab_record_quantile_ns(record, 0.5);
     const bool is_timed = record->samples && record->samples->len > 0;
+    const double repetitions = is_timed ? (double)record->repetitions : NAN;
     const double limit_pct = 100 * from.limit.ns / median;
     g_autofree char *hash = g_strdup_printf(KLAB_HASH_FORMAT, outcome->input_hash);
     KLAB_LOCAL_TEXT(reason);
@@ -58,11 +64,9 @@ static void visit_columns(source from, column_visitor *visit, void *context) {
     KLAB_LOCAL_TEXT(missing_checks);
     KLAB_LOCAL_TEXT(needs);
     klab_text_add_printable(reason, outcome->reason);
-    klab_add_flag_names(flags, is_timed ? outcome->flags | from.flags | (limit_pct > 100 ? KLAB_FLAG_OVER_LIMIT : 0)
-                                        : outcome->flags & KLAB_FLAG_SELF_CHECKED);
+    klab_add_flag_names(flags, flags_of(from, is_timed, limit_pct));
     klab_add_missing_checks(missing_checks, outcome->missing_checks);
     klab_add_needs(needs, &from.needs);
-
     /* Columns are only ever added, at the end. docs/format.md describes them. */
     const column columns[] = {
         {"case", .text = from.key.case_name},
@@ -82,8 +86,7 @@ static void visit_columns(source from, column_visitor *visit, void *context) {
         {"q1_ns", .number = klab_record_quantile_ns(record, 0.25), .digits = TIME_DIGITS},
         {"q3_ns", .number = klab_record_quantile_ns(record, 0.75), .digits = TIME_DIGITS},
         {"setup_ns", .number = is_timed ? round(outcome->setup_ns) : NAN, .digits = TIME_DIGITS},
-        {"sm_clock_mhz", .number = is_timed ? round(record->clock_sum / record->repetitions) : NAN,
-         .digits = TIME_DIGITS},
+        {"sm_clock_mhz", .number = round(record->clock_sum / repetitions), .digits = TIME_DIGITS},
         {"flags", .text = flags->str},
         {"size", .number = outcome->scale, .digits = COUNT_DIGITS},
         {"items", .number = outcome->items, .digits = COUNT_DIGITS},
@@ -112,8 +115,8 @@ static void visit_columns(source from, column_visitor *visit, void *context) {
         {"needs", .text = needs->str},
         {"timer", .text = from.timing.timer},
         {"flush", .text = from.timing.flush},
-        {"joules", .number = is_timed ? record->joules_sum / record->repetitions : NAN, .digits = ROUGH_DIGITS},
-        {"watts", .number = is_timed ? record->watts_sum / record->repetitions : NAN, .digits = ROUGH_DIGITS},
+        {"joules", .number = record->joules_sum / repetitions, .digits = ROUGH_DIGITS},
+        {"watts", .number = record->watts_sum / repetitions, .digits = ROUGH_DIGITS},
     };
     for (size_t i = 0; i < KLAB_LENGTH(columns); i++)
         visit(&columns[i], context);

@@ -90,7 +90,7 @@ static klab_status in_phase(const char *range, const char *name, klab_status (*p
     return status;
 }
 
-/* The other side has a fixture of its own, which may have another count of inputs, or may not have replaced its last. */
+/* The other side has a fixture of its own, which may have another count of inputs, or not have replaced its last. */
 static klab_status settle_on_shared_inputs(klab_sampler *s) {
     klab_fixture *fixture = s->instance->fixture;
     s->inputs = klab_min(s->inputs, KLAB_SHARED_INPUTS);

@@ -8,7 +8,7 @@
 #define SPARSE(status, ...) expect_exit(status, "env", "KLAB_CEILINGS=0", in_build("tests/harness/sparse"), __VA_ARGS__)
 #define assert_lacks(text, words) require(!strstr(text, words), "'%s' is in: %s", words, text)
 
-/* A cold and a hot point on the GPU, and one on the CPU. Without a timer, the columns are those of the first release. */
+/* A cold and a hot point on the GPU, and one on the CPU. Without a timer, it has the columns of the first release. */
 static void write_side(const char *path, double cold_ns, double other_ns, const char *timer) {
     static const char ROW[] = "%s,auto,%s,n=8,%s,ok,100,%g,%g,%g,%s\n";
     KLAB_LOCAL_TEXT(csv);

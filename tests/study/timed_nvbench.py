@@ -29,7 +29,7 @@ def main() -> None:
     for point in sys.argv[3:]:
         case, n = point.split("=")
         sizes.setdefault(case, []).append(int(n))
-    if error := library.allocate(ctypes.c_size_t(max(map(max, sizes.values())))):
+    if error := library.allocate(ctypes.c_size_t(max(n for values in sizes.values() for n in values))):
         sys.exit(f"cannot allocate the buffers: CUDA's error {error}")
     for case, values in sizes.items():
         bench.register(benchmark_of(library["launch_" + case])).set_name(case).add_int64_axis("n", values)

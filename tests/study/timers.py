@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Holds klab's timers, flush and limits against nvbench and Nsight, on this machine's GPU.
 
-It writes each step's files and log into OUT, and the tables into OUT/tables.md. A step that fails, as one does whose tool
-is not installed, leaves its cells empty and makes the status 1. A second start does only what is left.
+It writes each step's files and log into OUT, and the tables into OUT/tables.md. A step that fails, as one does whose
+tool is not installed, leaves its cells empty and makes the status 1. A second start does only what is left.
 """
 
 import argparse
@@ -19,6 +19,7 @@ HERE = Path(__file__).resolve().parent
 EXAMPLES = ["saxpy", "rmsnorm", "distinct", "gemm"]
 MOST_PERCENT = 105
 STEP_SECONDS = 45  # So that one step which hangs leaves time for the others.
+LIMITS_SHARE = 0.4  # Of the time, kept for the last steps.
 GRACE_SECONDS = 10
 
 Row = dict[str, str]
@@ -31,7 +32,7 @@ class Study:
         self.build: Path = options.build.resolve()
         self.out: Path = options.out.resolve()
         self.backend: str = options.backend
-        self.deadline: float = time.monotonic() + options.seconds
+        self.deadline = 0.0
         self.failed: list[str] = []
         self.out.mkdir(parents=True, exist_ok=True)
 
@@ -84,7 +85,7 @@ def stop(process: subprocess.Popen[bytes]) -> None:
         process.wait()
 
 
-def measure(study: Study) -> None:
+def measure_timers(study: Study) -> None:
     cases = HERE / "timed_cases.cu"
     for cache in ("cold", "hot"):
         for timer in ("events", "cupti"):
@@ -99,6 +100,8 @@ def measure(study: Study) -> None:
     study.step("nvbench", [sys.executable, HERE / "timed_nvbench.py", library, study.out / "nvbench.json", *points])
     study.klab("energy", "run", cases, "--energy", "--benchmark_filter=n=(64|524288|67108864)/")
 
+
+def measure_limits(study: Study) -> None:
     for example in EXAMPLES:
         study.klab(f"limits-{example}", "run", study.build / "examples" / f"{example}.so", "--max-time", "0.02")
     study.klab("limits-shipped", "run", "--max-time", "0.02", seconds=float("inf"))
@@ -173,8 +176,12 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"), help="a build folder with the examples")
     parser.add_argument("--seconds", type=float, default=220, help="when to stop (default 220)")
     parser.add_argument("--backend", default="cuda", choices=["cuda", "cpu"], help="cpu only tries the script out")
-    study = Study(parser.parse_args())
-    measure(study)
+    options = parser.parse_args()
+    study = Study(options)
+    study.deadline = time.monotonic() + (1 - LIMITS_SHARE) * options.seconds
+    measure_timers(study)
+    study.deadline += LIMITS_SHARE * options.seconds
+    measure_limits(study)
     text = "\n".join(tables(study))
     if study.failed:
         text += f"\nFailed or not finished: {', '.join(study.failed)}.\n"
