@@ -80,6 +80,8 @@ static klab_status command_profile(klab_invocation *invocation, const klab_comma
 
     klab_command_options options = *given;
     klab_profile_settings settings;
+    if (given->in_process && klab_module_is_python(invocation->module))
+        return KLAB_FAIL(KLAB_INVALID, "Python cases are profiled in a process of their own; leave out --in-process");
     KLAB_TRY(read_settings(given, &settings));
     KLAB_TRY(adapt_options(&options, settings.profiler));
 

@@ -241,7 +241,8 @@ static void remark_on_manifests(const klab_verdicts *comparison, GString *lines)
                                            {"CUDA compiler", "build", "cuda_compiler"},
                                            {"C compiler's flags", "build", "c_flags"},
                                            {"CUDA compiler's flags", "build", "cuda_flags"},
-                                           {"build type", "build", "type"}};
+                                           {"build type", "build", "type"},
+                                           {"Python environment", "build", "python"}};
     for (size_t i = 0; i < KLAB_LENGTH(FACTS); i++) {
         const json_t *values[KLAB_SIDES];
         for (int side = 0; side < KLAB_SIDES; side++) {

@@ -72,10 +72,14 @@ static klab_status name_framework(const klab_call *call, klab_plan *plan) {
 
 /* ---- Calls ---- */
 
+static bool has_own_arrays(const klab_python_variant *context) {
+    return json_is_true(json_object_get(context->given, "has_own_arrays"));
+}
+
 static klab_status open_variant(klab_call *call) {
     const klab_python_variant *context = call->variant->context;
     const bool is_guarded = klab_phase_now()->kind >= KLAB_PHASE_GUARD_PAGES;
-    if (is_guarded && json_is_true(json_object_get(context->given, "has_own_arrays")))
+    if (is_guarded && has_own_arrays(context))
         return KLAB_FAIL(KLAB_REFUSED, "it works on copies, which no guard page lies beside");
     json_t *request = context->compiled ? NULL : klab_python_call_request("open", call);
     if (context->compiled)
@@ -130,7 +134,10 @@ klab_status klab_python_variant_read(klab_variant *variant, const klab_python_va
                               .run = run,
                               .unpack = unpack,
                               .close = close_variant,
-                              .context = context};
+                              .context = context,
+                              .has_own_streams = backend == KLAB_CUDA && has_own_arrays(context),
+                              /* A caller's own process may have other uses for CUPTI. */
+                              .finds_kernels = json_is_object(json_object_get(context->catalog, "file"))};
     if (json_array_size(knobs) > KLAB_MAX_KNOBS)
         return KLAB_FAIL(KLAB_INVALID, "variant %s has more than %d knobs", variant->name, KLAB_MAX_KNOBS);
     for (size_t i = 0; i < json_array_size(knobs); i++) {

@@ -42,6 +42,7 @@ static void add_manifest(GString *html, const json_t *manifest) {
     add_device(html, json_object_get(devices, "cpu"), "CPU", "threads");
     add_compiler(html, "C compiler", klab_json_text(build, "c_compiler"), klab_json_text(build, "c_flags"));
     add_compiler(html, "CUDA compiler", klab_json_text(build, "cuda_compiler"), klab_json_text(build, "cuda_flags"));
+    add_fact(html, "Python", klab_json_text(build, "python"));
     add_fact(html, "klab", klab_json_text(build, "klab"));
     add_fact(html, "Command", klab_json_text(manifest, "command"));
     for (size_t i = 0; i < json_array_size(resumptions); i++)

@@ -112,7 +112,8 @@ static klab_status write_page(const report *r, klab_status drawn) {
 }
 
 static void tell_how_to_draw_later(const klab_report_request *request, GString *message) {
-    g_string_append(message, "No plots: gnuplot is not installed. Install it (apt install gnuplot-nox), then:\n    ");
+    g_string_append(message, "No plots: gnuplot is not installed. Install it (apt install gnuplot-nox, or conda "
+                             "install -c conda-forge gnuplot), then:\n    ");
     klab_text_add_shell_word(message, request->program);
     g_string_append_printf(message, " report%s%s", request->all_plots ? " --all-plots" : "",
                            request->out ? " --out " : "");

@@ -215,14 +215,11 @@ klab_status klab_manifest_check_inputs(const json_t *stored, const json_t *other
 klab_status klab_manifest_check_same(const json_t *stored, const json_t *current) {
     KLAB_TRY(klab_manifest_check_build(stored, current));
     /* A shard that was assigned no point has no device. */
-    const bool both_used_one = json_object_size(json_object_get(stored, "devices")) > 0 &&
-                               json_object_size(json_object_get(current, "devices")) > 0;
-    for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU && both_used_one; backend++) {
-        const bool then = device_of(stored, backend);
-        if (then == !device_of(current, backend))
-            return KLAB_FAIL(KLAB_INVALID, "it %s the %s back end, and this run %s", then ? "used" : "did not use",
-                             klab_backend_name(backend), then ? "does not" : "does");
-    }
+    const bool used_one = json_object_size(json_object_get(stored, "devices")) > 0;
+    for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU && used_one; backend++)
+        if (device_of(current, backend) && !device_of(stored, backend))
+            return KLAB_FAIL(KLAB_INVALID, "it did not use the %s back end, and this run does",
+                             klab_backend_name(backend));
     KLAB_TRY(klab_manifest_check_devices(stored, current));
     KLAB_TRY(klab_manifest_check_timing(stored, current));
     return klab_manifest_check_inputs(stored, current);
