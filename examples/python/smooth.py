@@ -30,4 +30,4 @@ def baseline(x: Array, width: int) -> Array:
 def running_sum(x: Array, width: int) -> Array:
     """Differences of a prefix sum, which must be in double precision."""
     sums = np.concatenate([[0], np.cumsum(x, dtype=np.float64)])
-    return ((sums[width:] - sums[:-width]) / width).astype(x.dtype)
+    return np.asarray((sums[width:] - sums[:-width]) / width, x.dtype)

@@ -108,8 +108,8 @@ def read_knob(name: str, given: object, parameters: Mapping[str, inspect.Paramet
     takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values())
     if parameters and name not in parameters and not takes_any:
         raise Error(f"{name} is neither an option of a variant nor a parameter of its function")
-    listed = [v if v % 1 else int(v) for v in _expand(name, given)] if isinstance(given, str) else _listed(name, given)
-    default = parameters[name].default if name in parameters else inspect.Parameter.empty
+    listed = _listed(name, [v if v % 1 else int(v) for v in _expand(name, given)] if isinstance(given, str) else given)
+    default: Any = parameters[name].default if name in parameters else inspect.Parameter.empty
     try:
         values = [operator.index(value) for value in listed]
         preset = values[0] if default is inspect.Parameter.empty else operator.index(default)
