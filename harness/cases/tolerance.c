@@ -10,7 +10,7 @@ enum {
     LEAST_ROW = 64,
     SAMPLE = 4096,
     CONSTANT_SHARE = 16, /* A value that fills this part of the sample is a mask or a padding, and no result. */
-    QUARTILE_FACTOR = 16
+    QUARTILE_FACTOR = 8
 };
 
 /* Sums in the narrow types are kept in single precision, so only a few roundings separate two right results. */
@@ -63,6 +63,9 @@ static double largest_row_rms(klab_type type, const void *values, size_t count, 
 /* Rows differ in size, as in causal attention, so the largest counts. The quartile keeps a few huge values from
  * letting any error through among the others. Two digits keep a change in the last place from moving the result. */
 double klab_scale_of(klab_type type, const void *expected, size_t count, size_t row) {
+    for (size_t i = 0; i < count; i++)
+        if (isnan(klab_get(type, expected, i)))
+            return NAN;
     const double cap = count ? fmin(QUARTILE_FACTOR * upper_quartile(type, expected, count), DBL_MAX) : 0;
     if (cap == 0)
         return 0;
@@ -73,10 +76,9 @@ double klab_scale_of(klab_type type, const void *expected, size_t count, size_t 
 }
 
 /* Where the exponent is wide, denormals are often flushed. Elsewhere they are everyday values, a step apart. */
-double klab_default_atol(klab_type type, double rtol, double scale) {
+klab_tolerance klab_scaled_tolerance(klab_type type, double rtol, double scale) {
     const klab_type_facts facts = klab_facts_of(type);
-    if (!klab_type_is_float(type))
-        return rtol * scale;
     const bool may_flush = 8 * (int)facts.width - 1 - facts.fraction_bits >= 8;
-    return fmax(rtol * scale, klab_element_value(type, may_flush ? UINT64_C(1) << facts.fraction_bits : 1));
+    const double underflow = klab_element_value(type, may_flush ? UINT64_C(1) << facts.fraction_bits : 1);
+    return rtol > 0 ? (klab_tolerance){KLAB_RELATIVE, rtol, fmax(scale, underflow / rtol)} : (klab_tolerance){0};
 }

@@ -1,4 +1,4 @@
-/* The tolerance of an output for which none is given. Each element may be off by rtol (|expected| + scale). */
+/* The tolerance of an output for which none is given. Each element may be off by rtol max(|expected|, scale). */
 #ifndef KLAB_HARNESS_TOLERANCE_H
 #define KLAB_HARNESS_TOLERANCE_H
 
@@ -8,10 +8,11 @@
  * Zero for an integer. */
 double klab_default_rtol(klab_type type);
 
-/* The size of the values that an element near zero was probably the difference of. `row` is the last axis's length. */
+/* The size of the values that an element near zero was probably the difference of. `row` is the last axis's length.
+ * NaN if any element is. */
 double klab_scale_of(klab_type type, const void *expected, size_t count, size_t row);
 
-/* For `rtol` and a scale, with room for underflow. */
-double klab_default_atol(klab_type type, double rtol, double scale);
+/* Of a float, with room for underflow. */
+klab_tolerance klab_scaled_tolerance(klab_type type, double rtol, double scale);
 
 #endif

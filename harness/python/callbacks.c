@@ -1,6 +1,7 @@
 #include "harness/python/callbacks.h"
 
 #include "harness/cases/elements.h"
+#include "harness/cases/layout.h"
 #include "harness/cases/tolerance.h"
 #include "harness/check/phase.h"
 #include "harness/python/interpreter.h"
@@ -39,21 +40,21 @@ double klab_python_scale(klab_type type, const void *expected, size_t count, siz
     return klab_scale_of(type, expected, count, row);
 }
 
-/* `owner` is the case or the variant. It leaves the tolerance as it is unless it has an `atol` or an `rtol`, and an
- * integer's unless it has an `atol`. */
-static void apply_bounds(const json_t *owner, klab_type type, double scale, klab_tolerance *tolerance) {
+/* `owner` is the case or the variant. Beside a float, its bounds are not meant for an integer, such as an index. */
+static void apply_bounds(const json_t *owner, const klab_python_problem *problem, size_t buffer,
+                         klab_tolerance *tolerance) {
     const double atol = klab_json_real(owner, "atol");
     const double rtol = klab_json_real(owner, "rtol");
-    if (!isnan(atol))
-        *tolerance = klab_atol_rtol(atol, isnan(rtol) ? 0 : rtol);
-    else if (!isnan(rtol) && klab_type_is_float(type))
-        *tolerance = klab_atol_rtol(rtol > 0 ? klab_default_atol(type, rtol, scale) : 0, rtol);
+    const bool is_float = klab_type_is_float(problem->precisions[buffer]);
+    if (!isnan(atol) && (is_float || !problem->has_float_output))
+        *tolerance = klab_atol_rtol(atol, is_float && !isnan(rtol) ? rtol : 0);
+    else if (!isnan(rtol) && is_float)
+        *tolerance = klab_scaled_tolerance(problem->precisions[buffer], rtol, problem->scales[buffer]);
 }
 
 static void tolerate(const void *problem, const klab_variant *variant, size_t buffer, klab_tolerance *tolerance) {
-    const klab_python_problem *described = problem;
-    apply_bounds(((const klab_python_variant *)variant->context)->given, described->types[buffer],
-                 described->scales[buffer], tolerance);
+    apply_bounds(((const klab_python_case *)klab_context(problem))->given, problem, buffer, tolerance);
+    apply_bounds(((const klab_python_variant *)variant->context)->given, problem, buffer, tolerance);
 }
 
 /* ---- The case ---- */
@@ -70,7 +71,8 @@ static klab_status describe_roughly(const klab_python_case *context, klab_work *
 
 static void declare(klab_python_problem *problem, const json_t *given, size_t place, klab_work *work) {
     const json_t *shape = json_object_get(given, "shape");
-    const klab_type type = problem->types[place] = (klab_type)integer_of(given, "type");
+    const klab_type type = (klab_type)integer_of(given, "type");
+    const klab_type precision = problem->precisions[place] = (klab_type)integer_of(given, "precision");
     const double scale = problem->scales[place] = klab_json_real(given, "scale");
     klab_buffer *buffer = klab_declare(work, g_intern_string(klab_json_text(given, "name")),
                                        (klab_role)integer_of(given, "role"), type, (size_t)integer_of(given, "count"));
@@ -78,10 +80,8 @@ static void declare(klab_python_problem *problem, const json_t *given, size_t pl
     buffer->rank = json_array_size(shape) <= KLAB_MAX_RANK ? json_array_size(shape) : 0;
     for (size_t axis = 0; axis < buffer->rank; axis++)
         buffer->shape[axis] = (size_t)json_integer_value(json_array_get(shape, axis));
-    const double rtol = klab_default_rtol(type);
-    if (rtol > 0)
-        buffer->tolerance = klab_atol_rtol(klab_default_atol(type, rtol, scale), rtol);
-    apply_bounds(((const klab_python_case *)klab_context(problem))->given, type, scale, &buffer->tolerance);
+    buffer->tolerance = klab_scaled_tolerance(precision, klab_default_rtol(precision), scale);
+    problem->has_float_output |= klab_is_output(buffer) && klab_type_is_float(type);
 }
 
 static klab_status describe(const void *data, klab_work *work) {

@@ -19,7 +19,8 @@ typedef struct klab_python_problem {
     /* `describe` notes these. */
     size_t buffer_count;
     double scales[KLAB_MAX_BUFFERS];
-    klab_type types[KLAB_MAX_BUFFERS];
+    klab_type precisions[KLAB_MAX_BUFFERS];
+    bool has_float_output;
 } klab_python_problem;
 
 /* A case's `context`. */

@@ -1,1 +1,1 @@
-harness_sources += files('callbacks.c', 'cases.c', 'file.c', 'interpreter.c', 'rows.c', 'variant.c')
+harness_sources += files('callbacks.c', 'cases.c', 'file.c', 'interpreter.c', 'memory.c', 'rows.c', 'variant.c')

@@ -1,15 +1,16 @@
 """A call's arguments, taken apart into the arrays that klab looks after and all the rest."""
 
 import numbers
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ._cases import Mark
 from ._errors import Error
-from ._frameworks import NUMPY, Array, Framework, framework_of
+from ._frameworks import JAX, NUMPY, Array, Framework, framework_of
 from ._memory import TYPES, Layout, Memory, Place
 from ._native import Role
+from ._trees import leaves_of, map_leaves
 
 
 @dataclass(frozen=True)
@@ -45,37 +46,26 @@ class Signature:
 
     def __init__(self, arguments: list[Buffer], gpu: int | None, is_checked: bool) -> None:
         self.arguments, self.gpu, self.is_checked = arguments, gpu, is_checked
-        self.framework = arguments[0].framework if arguments else NUMPY
+        frameworks = [buffer.framework for buffer in arguments] or [NUMPY]
+        self.framework = JAX if JAX in frameworks else frameworks[0]
         self.results: list[Buffer] = []
-        self.views: set[int] = set()  # The buffers that the reference gives as a view of an argument.
+        self.views: set[int] = set()  # The buffers that the reference gives as a view,
+        self.strided: set[int] = set()  # and those that it gives in another order than by rows.
+        self.has_keys = False  # It returns a dictionary or a dataclass.
         self.keywords: dict[str, object] = {}  # For the variants that have such a parameter.
 
     @property
     def buffers(self) -> list[Buffer]:
         return self.arguments + self.results
 
+    def require_on_device(self, name: str, gpu: int | None) -> None:
+        """The CPU's clock would time only the launches."""
+        if gpu not in (None, self.gpu):
+            raise Error(f"{name} lies on GPU {gpu}, and no argument does; pass its inputs there, or give device='cuda'")
+
     def bind(self, arrays: Sequence[Array]) -> list[Any]:
         """The positional arguments, given an array for each buffer."""
         return list(arrays)
-
-
-def map_leaves(value: Any, name: str, change: Callable[[Any, str], Any]) -> Any:
-    """Rebuilds lists, tuples and dictionaries with each leaf changed. `change` also gets the leaf's name."""
-    if type(value) is dict:
-        return {key: map_leaves(item, f"{name}.{key}", change) for key, item in value.items()}
-    is_named = isinstance(value, tuple) and hasattr(value, "_make") and not isinstance(value, Mark)
-    if type(value) in (list, tuple) or is_named:
-        items = [map_leaves(item, f"{name}.{index}", change) for index, item in enumerate(value)]
-        return value._make(items) if is_named else type(value)(items)
-    return change(value, name)
-
-
-def leaves_of(value: Any) -> Iterator[Any]:
-    if isinstance(value, (dict, list, tuple)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves_of(item)
-    else:
-        yield value
 
 
 def _fingerprint(value: object) -> object:
@@ -101,14 +91,16 @@ class Arguments:
         self.others: dict[str, object] = {}
         self.gpu: int | None = None
         for value, name in zip(given, names):
-            map_leaves(value, name, self._note_device)
+            for leaf, path, _ in leaves_of(value, name):
+                self._note_device(leaf, path)
         self.template = [map_leaves(value, name, self._take) for value, name in zip(given, names)]
         self._refuse_aliases()
 
     def _note_device(self, value: Any, name: str) -> None:
         array = value.array if isinstance(value, Mark) else value
         framework = framework_of(array)
-        if not framework and (isinstance(value, Mark) or hasattr(type(array), "__dlpack__")):
+        is_array = hasattr(type(array), "__dlpack__") and not type(array).__module__.startswith(JAX.name)
+        if not framework and (isinstance(value, Mark) or is_array):
             raise Error(f"{name} is a {type(array).__name__}, and no plain array of NumPy, PyTorch, CuPy or JAX")
         gpu = framework.locate(array).gpu if framework else None
         if gpu is not None and self.gpu not in (None, gpu):

@@ -11,7 +11,8 @@ from types import FrameType
 from typing import Any, Literal
 
 from . import _cases, _frameworks, _native
-from ._cases import Bounds, Case, Variant, parameters_of
+from ._arguments import Arguments
+from ._cases import Bounds, Case, Variant, checked_device, parameters_of
 from ._catalog import describe_case
 from ._errors import Error, WrongResult
 from ._outputs import Returned
@@ -75,19 +76,20 @@ def _result_of(row: Row, problem: Problem) -> Result:
 
 
 def _open_problem(case: Case) -> Problem:
-    """A function that is given no arrays shows its device by its result, or else by the frameworks' state."""
+    """A function that is given no arrays may show its device by its result."""
+    probe = Arguments(case.inputs(**({"seed": 1} if "seed" in parameters_of(case.inputs) else {})), [])
+    if probe.buffers:
+        return Problem(case, {}, seeds_globals=False)
+    result = case.variants[0].function(*probe.bind([]))
+    values = Returned(result, [], []).values
+    on_gpu = [value for value in values if value.place.gpu is not None]
+    if on_gpu or type(result).__name__ == "CompiledKernel":
+        case.device = case.device or "cuda"
+    elif any(value.place.layout.shape for value in values):
+        case.device = case.device or "cpu"
     problem = Problem(case, {}, seeds_globals=False)
-    if problem.arguments:
-        return problem
-    values = Returned(case.variants[0].function(*problem.bind([])), [], []).values
-    arrays = [value for value in values if value.place.gpu is not None or value.framework.has_own_arrays]
-    if arrays:
-        problem.framework, problem.gpu = arrays[0].framework, arrays[0].place.gpu
-    elif not any(value.place.layout.shape for value in values):
-        active = [(framework, framework.active_gpu()) for framework in _frameworks.imported()]
-        problem.framework, problem.gpu = next(
-            (pair for pair in active if pair[1] is not None), (problem.framework, None)
-        )
+    if on_gpu and case.device == "cuda":
+        problem.framework, problem.gpu = on_gpu[0].framework, on_gpu[0].place.gpu
     return problem
 
 
@@ -148,6 +150,7 @@ def bench(
     cache: Literal["cold", "hot"] = "cold",
     max_time: float = 0.3,
     graph: bool = False,
+    device: Literal["cuda", "cpu"] | None = None,
 ) -> Result:
     """Checks and times `function(*arguments)`, on copies of the arrays.
 
@@ -157,9 +160,11 @@ def bench(
     cache:       Whether the caches are flushed before each call.
     max_time:    The cap on sampling, in seconds.
     graph:       On a GPU, the call is captured as a CUDA graph, and that is timed.
+    device:      Where it works, if neither its arguments nor its result show that.
     """
-    if not callable(function):
-        raise Error(f"klab.bench takes a function and its arguments, and was given a {type(function).__name__}")
+    for given in function, *(each for each in (reference, inputs) if each is not None):
+        if not callable(given):
+            raise Error(f"klab.bench takes a function for the call, reference and inputs, not a {type(given).__name__}")
     if inputs and arguments:
         raise Error("give either the arguments or inputs=, not both")
     if cache not in ("cold", "hot"):
@@ -168,7 +173,7 @@ def bench(
         raise Error(f"max_time must be a positive number of seconds, and is {max_time}")
     name = getattr(function, "__name__", type(function).__name__).strip("<>")
     case = Case(_with_seed(inputs or (lambda: arguments)), name, [])
-    case.answer, case.bounds = reference, Bounds(atol, rtol)
+    case.answer, case.bounds, case.device = reference, Bounds(atol, rtol), checked_device(device)
     case.variants.append(Variant(function, name, is_graph=graph))
     if _cases.defined is not None or not _busy.acquire(blocking=False):
         raise Error(

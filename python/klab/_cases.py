@@ -56,6 +56,12 @@ def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Paramete
         return {}
 
 
+def checked_device(device: str | None) -> str | None:
+    if device not in (None, "cuda", "cpu"):
+        raise Error(f"device is 'cuda' or 'cpu', not {device!r}")
+    return device
+
+
 def summary_of(function: object) -> str | None:
     function = function.func if isinstance(function, functools.partial) else function
     return (inspect.getdoc(function) or "").partition("\n")[0] or None
@@ -134,6 +140,7 @@ class Case(Variants):
         self.answer: Callable[..., Any] | None = None
         self.bounds = Bounds()
         self.counts = Work()
+        self.device: str | None = None  # For one that has no array among its arguments.
 
     def __call__(self, *arguments: Any, **axes: Any) -> Any:
         return self.inputs(*arguments, **axes)
@@ -175,19 +182,22 @@ class Case(Variants):
 @overload
 def case(inputs: Callable[..., Any], /) -> Case: ...
 @overload
-def case(sweep: str = ..., /, *, name: str = ..., **axes: Any) -> Callable[[Callable[..., Any]], Case]: ...
-def case(sweep: Any = "", /, *, name: str = "", **axes: Any) -> Any:
+def case(
+    sweep: str = ..., /, *, name: str = ..., device: str | None = ..., **axes: Any
+) -> Callable[[Callable[..., Any]], Case]: ...
+def case(sweep: Any = "", /, *, name: str = "", device: str | None = None, **axes: Any) -> Any:
     """Makes a case of a function that returns its variants' arguments.
 
     The function gets each axis by name, and `seed` if it has that parameter. An axis has a value, a list of values, or
     a text such as "2^10..2^20:4". `sweep` sets axes together, as in "m,n=(64,32),(128,16)". The case has its
-    function's name, unless it is given another.
+    function's name, unless it is given another. `device` is "cuda" or "cpu", for a case with no array arguments.
     """
     if callable(sweep):
-        return case(name=name, **axes)(sweep)
+        return case(name=name, device=device, **axes)(sweep)
 
     def define(inputs: Callable[..., Any]) -> Case:
         made = Case(inputs, name or inputs.__name__, read_axes(sweep, axes), sweep or None)
+        made.device = checked_device(device)
         parameters = parameters_of(inputs)
         if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values()):
             for axis in made.axes:

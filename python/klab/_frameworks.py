@@ -1,6 +1,7 @@
 """What klab needs of each array library. It imports none of them: it serves those that the user has imported."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from typing import Any
@@ -43,6 +44,12 @@ class Framework:
 
     def assign(self, array: Array, values: Array) -> None:
         array[...] = values
+
+    def is_writable(self, array: Array) -> bool:
+        return not self.has_own_arrays
+
+    def reset(self, array: Array) -> None:
+        """Drops what a call has attached to an argument."""
 
     def empty(self, count: int, gpu: int | None) -> Array:
         """So many bytes from its allocator."""
@@ -103,6 +110,10 @@ class NumPy(Framework):
     def locate(self, array: Array) -> Place:
         return Place(_strided_layout(array), array.ctypes.data, None)
 
+    def is_writable(self, array: Array) -> bool:
+        """A mapped file is never poisoned."""
+        return array.flags.writeable and type(array) is self.library.ndarray and not hasattr(array.base, "filename")
+
     def array_on(self, memory: Memory, layout: Layout) -> Array:
         return self.library.ndarray(layout.shape, layout.style, memory.on_host(), layout.offset, _byte_strides(layout))
 
@@ -145,7 +156,9 @@ class CuPy(Framework):
         return self.library.cuda.Device(gpu)
 
     def on_stream(self, stream: int, gpu: int) -> Callable[[], Context] | None:
-        external: Context = self.library.cuda.ExternalStream(stream, gpu)
+        with warnings.catch_warnings():  # What replaces it is new in CuPy 14.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            external = self.library.cuda.ExternalStream(stream, gpu)
         return lambda: external
 
 
@@ -168,10 +181,8 @@ class PyTorch(Framework):
         torch, (dtype, requires_grad) = self.library, layout.style
         if memory.bytes == 0:
             flat = self.empty(0, memory.gpu).to(dtype)
-        elif memory.gpu is None:
-            flat = torch.frombuffer(memory.on_host(), dtype=dtype)
         else:
-            flat = torch.as_tensor(memory, device=torch.device("cuda", memory.gpu)).view(dtype)
+            flat = torch.from_dlpack(memory.as_capsule()).view(dtype)
         return flat.as_strided(layout.shape, layout.strides).detach().requires_grad_(requires_grad)
 
     def resolved(self, array: Array) -> Array:
@@ -182,6 +193,11 @@ class PyTorch(Framework):
 
     def assign(self, array: Array, values: Array) -> None:
         array.detach().copy_(values)
+
+    def reset(self, array: Array) -> None:
+        if array.requires_grad:
+            array.grad = None
+            self.library.clear_autocast_cache()
 
     def empty(self, count: int, gpu: int | None) -> Array:
         return self.library.empty(count, dtype=self.library.uint8, device="cpu" if gpu is None else f"cuda:{gpu}")
@@ -220,7 +236,7 @@ class PyTorch(Framework):
 
     def as_graph(self, call: Call) -> Call:
         graph = self.library.cuda.CUDAGraph()
-        with self.library.cuda.graph(graph):
+        with self.library.cuda.graph(graph, stream=self.library.cuda.current_stream()):
             result = call()
 
         def replay() -> Any:
@@ -235,7 +251,9 @@ class Jax(Framework):
     has_own_arrays = True
 
     def owns(self, value: object) -> bool:
-        return isinstance(value, self.library.Array)
+        """A random key is passed on as it is."""
+        jax = self.library
+        return isinstance(value, jax.Array) and not jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key)
 
     def locate(self, array: Array) -> Place:
         device, *others = array.devices()
@@ -262,8 +280,8 @@ class Jax(Framework):
         """It has no global generator."""
 
 
-NUMPY = NumPy()
-FRAMEWORKS = {framework.name: framework for framework in (NUMPY, PyTorch(), CuPy(), Jax())}
+NUMPY, JAX = NumPy(), Jax()
+FRAMEWORKS = {framework.name: framework for framework in (NUMPY, PyTorch(), CuPy(), JAX)}
 
 
 def imported() -> Iterator[Framework]:

@@ -71,7 +71,7 @@ def write_catalog(path: str, out: str, timeout: str) -> int:
         print(f"{file.name} has no cases: put @klab.case before a function that returns the arguments", file=sys.stderr)
         return 1
     entries = [_catalog_entry(case) for case in cases]
-    sources = _project.sources_of(root)
+    sources, packages = _project.survey(root)
     catalog = {
         "file": {
             "path": _escaped(file),
@@ -81,7 +81,7 @@ def write_catalog(path: str, out: str, timeout: str) -> int:
         },
         "extends": extended and {name: [quote(os.fsencode(w)) for w in words] for name, words in extended.items()},
         "versions": _project.versions(),
-        "shadowed": _project.shadowed_package(root),
+        "shadowed": _project.shadowed_package(root, packages),
         "has_traceback": any("fault" in entry for entry in entries),
         "cases": entries,
     }

@@ -16,11 +16,23 @@ class ElementType(NamedTuple):
     width: int  # Of a whole element, in bytes.
     parts: int = 1  # A complex number is two reals.
 
+    @property
+    def is_float(self) -> bool:
+        return "float" in _ORDER.split()[self.code]
+
 
 _ORDER = "float64 float32 float16 bfloat16 int8 int16 int32 int64 uint8 uint16 uint32 uint64 float8_e4m3fn float8_e5m2"
 _WIDTHS = 8, 4, 2, 2, 1, 2, 4, 8, 1, 2, 4, 8, 1, 1
 TYPES = {name: ElementType(code, _WIDTHS[code]) for code, name in enumerate(_ORDER.split())}
 TYPES |= {"bool": TYPES["uint8"], "complex128": ElementType(0, 16, 2), "complex64": ElementType(1, 8, 2)}
+
+# These are compared bit for bit.
+TYPES |= dict.fromkeys(("float8_e8m0fnu", "float8_e4m3fnuz", "float8_e5m2fnuz", "float4_e2m1fn_x2"), TYPES["uint8"])
+
+_CAPSULE_NAME = b"dltensor"
+_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
+    ("PyCapsule_New", ctypes.pythonapi)
+)
 
 
 @dataclass(frozen=True)
@@ -102,9 +114,10 @@ class Memory:
     def __init__(self, address: int, count: int, gpu: int | None) -> None:
         self.address, self.bytes, self.gpu = address, count, gpu
 
-    @property
-    def __cuda_array_interface__(self) -> dict[str, object]:
-        return {"version": 2, "data": (self.address, False), "shape": (self.bytes,), "typestr": "|u1"}
+    def as_capsule(self) -> object:
+        """Its bytes, for a framework's `from_dlpack`."""
+        tensor = _native.lend(self.address, self.bytes, -1 if self.gpu is None else self.gpu)
+        return _new_capsule(tensor, _CAPSULE_NAME, None)
 
     def on_host(self) -> Any:
         """With the buffer protocol."""
@@ -141,4 +154,4 @@ class Allocation(Memory):
         self.address = address.value or 0
 
     def __del__(self) -> None:
-        self._free(self._backend, self.address)
+        self._free(self._backend, self.address, self.bytes)

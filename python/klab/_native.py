@@ -68,7 +68,8 @@ def _bind(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
 
 
 alloc = _bind("alloc", Status, c_int, c_size_t, POINTER(c_void_p))
-free = _bind("free", None, c_int, c_void_p)
+free = _bind("python_free_memory", None, c_int, c_void_p, c_size_t)
+lend = _bind("python_lend", c_void_p, c_void_p, c_size_t, c_int)
 copy = _bind("copy", Status, c_int, c_void_p, c_void_p, c_size_t, c_void_p)
 fill = _bind("fill", Status, c_int, c_void_p, c_ubyte, c_size_t, c_void_p)
 stream_wait = _bind("stream_wait", Status, c_int, c_void_p)

@@ -1,5 +1,6 @@
 """A case at one value of each axis: its buffers, its inputs and their answers."""
 
+import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -32,8 +33,20 @@ class Problem(Signature):
         functions = ([case.answer] if case.answer else []) + [variant.function for variant in case.variants]
         names = [[n for n, p in parameters_of(f).items() if p.kind <= p.POSITIONAL_OR_KEYWORD] for f in functions]
         self._names: list[str] = next((each for each in names if each), [])
+        self._numbers: set[int] = set()  # The buffers of Python's own numbers.
         self.first = self._make(1)
         super().__init__(self.first.buffers, self.first.gpu, case.answer is not None)
+        if not self.arguments:
+            self._choose_device(case.device)
+
+    def _choose_device(self, device: str | None) -> None:
+        """With no array to go by, a guess would leave the work out of the time."""
+        active = [(framework, framework.active_gpu()) for framework in _frameworks.imported()]
+        framework, gpu = next((pair for pair in active if pair[1] is not None), (self.framework, None))
+        if gpu is not None and not device:
+            raise Error("no argument is an array, so give device='cuda' or device='cpu' to say where it works")
+        if device == "cuda":
+            self.framework, self.gpu = framework, gpu or 0
 
     def bind(self, arrays: Sequence[Array]) -> list[Any]:
         return self.first.bind(arrays)
@@ -82,7 +95,7 @@ class Problem(Signature):
     def _collect(self, returned: Returned, memories: list[Memory], addresses: Sequence[int]) -> None:
         memories = memories + [Allocation(buffer.layout.bytes, self.gpu) for buffer in self.results]
         try:
-            targets = returned.targets(len(self.arguments), len(self.results))
+            targets = returned.targets(self)
             copies = [deliver(v, self.buffers[i], memories[i], None) for v, i in zip(returned.values, targets)]
         except WrongResult as error:
             raise Error(f"the reference's outputs change from input to input: {error}") from None
@@ -117,11 +130,17 @@ class Problem(Signature):
         for i, value in stand_ins if are_stand_ins else []:
             if value.place.layout.dtype != self.arguments[i].layout.dtype:
                 raise Error(f"the reference returned {value.place.layout} for {self.arguments[i].name}; cast it")
-        for index, value in enumerate(values):
-            name = f"result.{index}" if len(values) > 1 else "result"
-            self.results.append(Buffer(name, Role.OUT, value.place.layout.row_major(), value.framework))
-            if any(value.place.overlaps(memory.address, memory.bytes) for memory in memories):
-                self.views.add(len(self.buffers) - 1)
+        self.has_keys = any(value.has_key for value in values)
+        for value in values:
+            self.require_on_device(value.name, value.place.gpu)
+            place, index = value.place, len(self.buffers)
+            self.results.append(Buffer(value.name, Role.OUT, place.layout.row_major(), value.framework))
+            if value.is_virtual or any(place.overlaps(memory.address, memory.bytes) for memory in memories):
+                self.views.add(index)
+            if not place.layout.is_row_major:
+                self.strided.add(index)
+            if value.is_number:
+                self._numbers.add(index)
 
     def _scales(self, returned: Returned, memories: list[Memory], host: list[Memory]) -> list[float]:
         host = host + [Allocation(buffer.layout.bytes, None) for buffer in self.results]
@@ -136,11 +155,16 @@ class Problem(Signature):
     def _study_reference(self, reference: Callable[..., Any]) -> list[float]:
         host = self._on_host(self.first)
         returned, memories = self._call(reference, [memory.address for memory in host])
+        if returned.strangers:
+            raise Error(f"the reference returned a {returned.strangers[0]}, which klab cannot compare")
         self._learn_results(returned, memories, host)
         outputs = [buffer for buffer in self.buffers if buffer.is_output]
         if not outputs:
             raise Error(f"the reference returned {returned}; an argument that it writes needs klab.out or klab.inout")
         scales = self._scales(returned, memories, host)
+        for buffer, scale in zip(self.buffers, scales):
+            if math.isnan(scale):
+                raise Error(f"the reference leaves a part of {buffer.name} unwritten or NaN, which never passes")
         for seed in range(2, _SCALE_SEEDS + 1) if min(b.layout.count for b in outputs) < _FEW_ELEMENTS else ():
             host = self._on_host(self._another(seed))
             more = self._scales(*self._call(reference, [memory.address for memory in host]), host)
@@ -166,6 +190,13 @@ class Problem(Signature):
         precision = self.case.counts.precision or ("float64" if dtype == "complex128" else dtype.partition("_")[0])
         return RESOURCES.index(precision if precision in RESOURCES else "float32")
 
+    def _precision(self, index: int) -> int:
+        """The type that sets its tolerance. A Python float, as from `.item()`, is no better than the arguments."""
+        own = TYPES[self.buffers[index].layout.dtype]
+        floats = [TYPES[buffer.layout.dtype] for buffer in self.arguments if TYPES[buffer.layout.dtype].is_float]
+        candidates = [own, *floats] if index in self._numbers and own.is_float else [own]
+        return min(candidates, key=lambda element: element.width // element.parts).code
+
     def describe(self) -> dict[str, object]:
         if self.case.answer:
             scales = self._study_reference(self.case.answer)
@@ -177,7 +208,10 @@ class Problem(Signature):
         traffic = sum(_bytes_used(b) * (2 if b.role == Role.INOUT else 1) for b in self.buffers)
         flops = float(call_with_axes(work.flops, self.axes)) if work.flops else 0
         return {
-            "buffers": [_describe_buffer(buffer, scale) for buffer, scale in zip(self.buffers, scales)],
+            "buffers": [
+                _describe_buffer(buffer, scales[index]) | {"precision": self._precision(index)}
+                for index, buffer in enumerate(self.buffers)
+            ],
             "needs": [flops if index == self.resource() else 0 for index in range(len(RESOURCES))],
             "bytes": float(call_with_axes(work.bytes, self.axes)) if work.bytes else traffic,
             "items": float(call_with_axes(work.items, self.axes))

@@ -93,6 +93,10 @@ def test_it_leaves_the_global_generator_alone():
 
 MISTAKES = {
     "takes a function": lambda: bench(np.sqrt(X)),
+    "reference and inputs, not a ndarray": lambda: bench(np.sqrt, X, reference=X),
+    "returned a object, which klab cannot": lambda: bench(np.sqrt, X, reference=lambda x: (x, object())),
+    "unwritten or NaN": lambda: bench(np.sqrt, X, klab.out(X + 1), reference=lambda x, y: y[:5].fill(1)),
+    "device is 'cuda' or 'cpu'": lambda: bench(print, device="gpu"),
     "either the arguments or inputs": lambda: bench(np.sqrt, X, inputs=lambda: X),
     "'cold' or 'hot'": lambda: bench(np.sqrt, X, cache="warm"),
     "positive number of seconds": lambda: bench(np.sqrt, X, max_time=0),

@@ -159,7 +159,7 @@ twice.variant(lambda x: 2.001 * x, name="loose", rtol=1e-3)
     folder.klab("run", "cases.py", "--out", "run", *BRIEFLY, status=1)
     rows = rows_by_variant(folder.path / "run")
     assert [rows[name]["status"] for name in ("planned", "early", "loose")] == ["ok", "wrong", "ok"]
-    assert rows["loose"]["tolerances"].endswith(":0.001")
+    assert rows["loose"]["tolerances"].startswith("result=relative:0.001:")
 
 
 def test_the_seed_decides_the_input(folder):
@@ -173,7 +173,7 @@ def test_the_seed_decides_the_input(folder):
 
 def test_a_run_is_not_resumed_with_a_changed_module(folder):
     folder.write("kernels.py", "def double(x): return 2 * x")
-    folder.write("cases.py", HEAD + "import kernels\ntwice.variant(kernels.double)")
+    folder.write("cases.py", HEAD + "@twice.variant\ndef late(x):\n import kernels\n return kernels.double(x)")
     command = "run", "cases.py", "--out", "run", "--benchmark_dry_run"
     folder.klab(*command)
     folder.klab(*command, "--resume", "-a", "n=10")

@@ -20,8 +20,6 @@ twice.reference(lambda x: x + x)
 def auto(x):
     from project import kernels  # As late as can be.
     return kernels.double(x)
-
-import project
 """
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 BRIEFLY = "--max-time", "0.02", "--rounds", "2", "--budget", "1"

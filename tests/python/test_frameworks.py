@@ -34,8 +34,11 @@ def test_several_outputs_and_scalars(library):
     (x,) = library.inputs((30, 70))(1)
     result = bench(moments, x, 2, reference=moments)
     assert result.status == "ok"
-    assert [pair.partition("=")[0] for pair in result.row["tolerances"].split()] == [f"result.{i}" for i in range(4)]
-    assert "result.2=exact" in result.row["tolerances"]
+    assert [pair.partition("=")[0] for pair in result.row["tolerances"].split()] == [
+        "result.power",
+        *(f"result.rest.{i}" for i in range(3)),
+    ]
+    assert "result.rest.1=exact" in result.row["tolerances"]
 
 
 def test_arrays_in_lists_and_dictionaries(library):
@@ -202,6 +205,28 @@ def test_gradients(torch_library):
 
     (x,) = torch_library.inputs(100)(1)
     assert bench(gradient, x.requires_grad_(), reference=lambda x: 2 * x).status == "ok"
+
+
+def test_a_backward_pass_and_autocast(torch_library):
+    def backward(x, seed):
+        x.softmax(-1).backward(seed)
+        return x.grad
+
+    def inputs(seed):
+        x, y = torch_library.inputs((32, 32), (32, 32))(seed)
+        return x.requires_grad_(), y
+
+    torch = torch_library.xp
+    assert bench(backward, inputs=inputs, reference=backward).status == "ok"
+    with torch.autocast("cuda" if ON_GPU else "cpu", torch.bfloat16):
+        assert bench(torch.mm, inputs=inputs, reference=torch.mm).status == "ok"
+
+
+def test_a_number_has_the_precision_of_the_arguments(torch_library):
+    inputs = torch_library.inputs(10000)
+    assert bench(lambda x: x.flip(0).sum().item(), inputs=inputs, reference=lambda x: x.sum().item()).status == "ok"
+    with pytest.raises(klab.WrongResult):
+        bench(lambda x: 0j, inputs=inputs, reference=lambda x: 3 + 1j)
 
 
 def test_compiling_stays_out_of_the_samples(torch_library):

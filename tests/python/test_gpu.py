@@ -57,7 +57,7 @@ def test_a_graph(torch_library):
 
     result = klab.bench(chain, inputs=torch_library.inputs(1000), reference=lambda x: x + 400, graph=True)
     assert result.status == "ok" and "ungated" not in result.flags
-    assert len(calls) == 3
+    assert len(calls) == 3  # Two before the capture.
 
 
 def test_the_stream_is_held_while_python_works(mutable):
@@ -67,6 +67,19 @@ def test_the_stream_is_held_while_python_works(mutable):
 
     result = klab.bench(dawdle, inputs=mutable.inputs(1000), reference=lambda x: x + x)
     assert "ungated" not in result.flags and "streams" in result.checks
+
+
+def test_a_function_without_arrays_must_say_where_it_works(torch_library):
+    (x,) = torch_library.inputs(1000)(1)
+
+    def negate():
+        x.neg_()
+
+    with pytest.raises(klab.Error, match="give device="):
+        klab.bench(negate)
+    assert klab.bench(negate, device="cuda").row["backend"] == "cuda"
+    with pytest.raises(klab.Error, match="no argument does"):
+        klab.bench(lambda y: y.cuda(), x.cpu())
 
 
 def test_a_cupy_function_on_pytorch_tensors(torch_library):

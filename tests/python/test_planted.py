@@ -1,8 +1,11 @@
 """Each of these functions has a fault that a single comparison, or none, would miss."""
 
+import collections
 import ctypes
+import dataclasses
 import threading
 import time
+import types
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -27,7 +30,8 @@ def test_a_cached_result(library):
             cache[x.shape] = 2 * x
         return cache[x.shape]
 
-    with pytest.raises(klab.WrongResult):
+    # CUPTI finds nothing to time before the input has changed.
+    with pytest.raises(klab.Error if ON_GPU and library.name == "jax" else klab.WrongResult):
         bench(cached, inputs=library.inputs(1000), reference=double)
 
 
@@ -39,7 +43,7 @@ def test_a_result_that_is_cached_by_the_input():
         if key not in cache:
             time.sleep(0.03)
             cache[key] = 2 * x
-        return cache[key]
+        return cache[key].copy()
 
     assert "faster-on-repeats" in bench(cached, inputs=Library("numpy").inputs(100), reference=double).flags
 
@@ -82,6 +86,17 @@ def test_a_thread_that_does_not_rejoin(delay, pool):
             bench(escaping, x, klab.out(y), reference=write)
 
 
+def test_a_changed_input_in_a_container(mutable):
+    def in_place(state):
+        state.layers["w"] *= 2
+
+    (x,) = mutable.inputs(100)(1)
+    before = x.sum()
+    with pytest.raises(klab.WrongResult, match=r"it changed its input: state.layers.w\["):
+        bench(in_place, types.SimpleNamespace(layers=collections.OrderedDict(w=x)))
+    assert x.sum() == before
+
+
 def test_a_changed_input(mutable):
     def in_place(x):
         x *= 2
@@ -111,10 +126,112 @@ def test_a_result_that_is_computed_when_it_is_read():
         bench(lambda x: (2 * value for value in x), x, reference=double)
 
 
-def test_a_result_that_jax_still_works_on():
+def test_jax_is_awaited_whatever_its_arguments_are():
     jax = need("jax")
-    with pytest.raises(klab.WrongResult, match="after the timer"):
-        bench(lambda x: 2 * jax.numpy.array(x), np.arange(100, dtype="float32"), reference=double)
+    results = []
+
+    def slow(a):
+        assert all(result.is_ready() for result in results[2:])
+        results.append(compiled(a))
+        return results[-1]
+
+    with jax.default_device(jax.devices("cpu")[0]):
+        compiled = jax.jit(lambda a: jax.numpy.tanh(a @ a) @ a)
+        assert bench(slow, np.ones((700, 700), "float32"), cache="hot").status == "unchecked"
+
+
+def test_an_output_of_the_callers_that_is_written_only_in_part(mutable):
+    x, y = mutable.inputs(1000, 1000)(1)
+
+    def write(count):
+        y[:count] = 2 * x[:count]
+        return y
+
+    assert bench(lambda: write(1000), reference=lambda: 2 * x).status == "ok"
+    for function in (lambda: write(500)), (lambda: y):
+        with pytest.raises(klab.WrongResult):
+            bench(function, reference=lambda: write(1000))
+        assert bool((y == 2 * x).all())
+
+
+def test_outputs_go_by_their_keys(library):
+    @dataclasses.dataclass
+    class Range:
+        low: object
+        high: object
+
+    (x,) = library.inputs((8, 50))(1)
+    low, high = (lambda x: library.xp.amin(x, 1)), (lambda x: library.xp.amax(x, 1))
+    check = partial(bench, reference=lambda x: Range(low(x), high(x)))
+    assert check(lambda x: {"high": high(x), "low": low(x)}, x).status == "ok"
+    assert check(lambda x: (low(x), high(x)), x).status == "ok"
+    with pytest.raises(klab.WrongResult, match=r"result.low\[0\] is"):
+        check(lambda x: {"high": low(x), "low": high(x)}, x)
+    with pytest.raises(klab.WrongResult, match="it returned result.least, result.high"):
+        check(lambda x: {"least": low(x), "high": high(x)}, x)
+
+
+def test_a_state_that_jax_knows_as_a_pytree():
+    library = Library("jax")
+
+    @library.module.tree_util.register_pytree_node_class
+    class State:
+        def __init__(self, weights):
+            self.weights = weights
+
+        def tree_flatten(self):
+            return [self.weights], None
+
+        @classmethod
+        def tree_unflatten(cls, _, children):
+            return cls(*children)
+
+    def step(state, _key, rate=0.5):
+        return state.weights.sum(), State(state.weights * rate)
+
+    def inputs(seed):
+        return State(*library.inputs(100)(seed)), library.module.random.key(0)
+
+    assert "changing-inputs" in bench(step, inputs=inputs, reference=step).checks
+    with pytest.raises(klab.WrongResult):
+        bench(partial(step, rate=1), inputs=inputs, reference=step)
+
+
+def test_a_layout_that_leaves_the_work_undone(torch_library):
+    (x,) = torch_library.inputs((20, 20))(1)
+    for reason, function, reference in [
+        ("other strides", lambda x: x.clone().T, lambda x: x.T.contiguous()),
+        ("broadcast", lambda x: (x[0] + 1).expand(9, -1), lambda x: (x[0] + 1).repeat(9, 1)),
+        ("conjugate", lambda x: (x * 1j).conj(), lambda x: (x * 1j).conj_physical()),
+    ]:
+        with pytest.raises(klab.WrongResult, match=reason):
+            bench(function, x, reference=reference)
+        assert bench(function, x, reference=function).status == "ok"
+
+
+def test_a_tolerance_for_floats_does_not_loosen_indices():
+    def largest(x, slip=0):
+        return x.max(1), x.argmax(1) + slip
+
+    inputs = Library("numpy").inputs((4, 5000))
+    with pytest.raises(klab.WrongResult, match="result.1"):
+        bench(partial(largest, slip=1), inputs=inputs, reference=largest, atol=1, rtol=0.01)
+    assert bench(lambda x: x.argmax(1) + 1, inputs=inputs, reference=lambda x: x.argmax(1), atol=1).status == "ok"
+
+
+def test_bfloat16_is_not_a_licence(torch_library):
+    a, b = torch_library.inputs((256, 256), (256, 256), dtype="bfloat16")(1)
+    a[0] *= 30
+
+    def mostly_off(a, b):
+        product = a @ b
+        product[1:] *= 1.15
+        return product
+
+    with pytest.raises(klab.WrongResult):
+        bench(mostly_off, a, b, reference=lambda a, b: a @ b)
+    with pytest.raises(klab.WrongResult):
+        bench(lambda x: x[:, :240].sum(-1), b.abs(), reference=lambda x: x.sum(-1))
 
 
 def test_a_view_in_place_of_a_copy(mutable):
