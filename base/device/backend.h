@@ -28,4 +28,7 @@ typedef struct klab_backend_calls {
 extern const klab_backend_calls klab_cpu_calls;
 extern const klab_backend_calls klab_cuda_calls;
 
+/* The CPU's name, from the path of a file such as /proc/cpuinfo. */
+void klab_cpu_name(const char *cpuinfo, char *name, size_t capacity);
+
 #endif

@@ -12,20 +12,45 @@
 
 enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, THREAD_PIECE = 4 << 20, ASSUMED_CACHE = 32 << 20 };
 
-static void read_model_name(char *name, size_t capacity) {
-    snprintf(name, capacity, "CPU");
-    FILE *file = fopen("/proc/cpuinfo", "r");
-    if (!file)
-        return;
+/* The value of a line "KEY : VALUE", or NULL if it has another key. */
+static const char *value_of(const char *line, const char *key) {
+    if (strncmp(line, key, strlen(key)) != 0)
+        return NULL;
+    line += strlen(key);
+    line += strspn(line, " \t");
+    return *line == ':' ? line + 1 + strspn(line + 1, " ") : NULL;
+}
+
+/* Arm's cores have numbers for their maker and their design, and one chip may have several kinds. */
+static void add_core(char *cores, size_t capacity, const char *implementer, const char *part) {
+    char core[48];
+    snprintf(core, sizeof core, "%.15s:%.15s", implementer, part);
+    const size_t used = strlen(cores);
+    if (!strstr(cores, core))
+        snprintf(cores + used, capacity - used, "%s%s", used ? " + " : "Arm ", core);
+}
+
+void klab_cpu_name(const char *cpuinfo, char *name, size_t capacity) {
+    FILE *file = fopen(cpuinfo, "r");
     char line[256];
-    while (fgets(line, sizeof line, file)) {
-        const char *value = strstr(line, ": ");
-        if (value && strncmp(line, "model name", 10) == 0) {
-            snprintf(name, capacity, "%.*s", (int)strcspn(value + 2, "\n"), value + 2);
-            break;
-        }
+    char implementer[16] = "";
+    char cores[128] = "";
+    *name = '\0';
+    while (file && !*name && fgets(line, sizeof line, file)) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *value = value_of(line, "model name");
+        value = value ? value : value_of(line, "cpu"); /* On POWER. */
+        if (value && strncmp(value, "ARMv", 4) != 0)   /* Where Arm has a model name, it is the same for all. */
+            snprintf(name, capacity, "%s", value);
+        if ((value = value_of(line, "CPU implementer")))
+            snprintf(implementer, sizeof implementer, "%s", value);
+        if ((value = value_of(line, "CPU part")))
+            add_core(cores, sizeof cores, implementer, value);
     }
-    fclose(file);
+    if (!*name)
+        snprintf(name, capacity, "%s", *cores ? cores : "CPU");
+    if (file)
+        fclose(file);
 }
 
 /* From sysfs, which gives the cache that a core can reach. On AMD, sysconf gives the whole package's. */
@@ -49,7 +74,7 @@ static size_t last_level_cache(void) {
 
 static klab_status cpu_open(klab_device *device, int index) {
     (void)index;
-    read_model_name(device->name, sizeof device->name);
+    klab_cpu_name("/proc/cpuinfo", device->name, sizeof device->name);
     device->processors = omp_get_max_threads();
     device->cache_bytes = last_level_cache();
     device->memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
