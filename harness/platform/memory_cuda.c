@@ -6,11 +6,15 @@
 
 typedef struct cuda_state {
     void *totals, *pinned_totals; /* A klab_difference for each region. */
+    int takes_host_pointers;      /* For registered memory. Under WSL2 a kernel needs another address for it. */
 } cuda_state;
 
 static klab_status cuda_open(klab_platform *platform) {
     const size_t bytes = KLAB_MAX_REGIONS * sizeof(klab_difference);
     cuda_state *state = platform->memory_state = g_new0(cuda_state, 1);
+    KLAB_TRY_CUDA(cudaDeviceGetAttribute(&state->takes_host_pointers, cudaDevAttrCanUseHostPointerForRegisteredMem,
+                                         platform->device.index),
+                  "describing the GPU");
     KLAB_TRY(klab_alloc(KLAB_CUDA, bytes, &state->totals));
     KLAB_TRY(klab_host_alloc(KLAB_CUDA, bytes, &state->pinned_totals));
     return klab_fill(KLAB_CUDA, state->totals, 0, bytes, platform->stream);
@@ -25,14 +29,38 @@ static void cuda_close(klab_platform *platform) {
     g_free(state);
 }
 
+/* Turns an address in memory that `cuda_map` registered into the one that a kernel must use. Others stay. */
+static klab_status make_reachable(const cuda_state *state, const void **address) {
+    if (state->takes_host_pointers || !*address)
+        return klab_ok();
+    struct cudaPointerAttributes attributes;
+    KLAB_TRY_CUDA(cudaPointerGetAttributes(&attributes, *address), "finding an input or an answer");
+    if (attributes.type != cudaMemoryTypeHost)
+        return klab_ok();
+    if (!attributes.devicePointer)
+        return KLAB_FAIL(KLAB_NO_MEMORY, "the GPU has no room for the inputs and answers, and cannot read the host's");
+    *address = attributes.devicePointer;
+    return klab_ok();
+}
+
 static klab_status cuda_write(klab_platform *platform, const klab_write *writes, size_t count) {
-    return klab_cuda_write(&platform->device, writes, count, platform->stream);
+    klab_write reachable[KLAB_MAX_REGIONS];
+    for (size_t i = 0; i < count; i++) {
+        reachable[i] = writes[i];
+        KLAB_TRY(make_reachable(platform->memory_state, &reachable[i].from));
+    }
+    return klab_cuda_write(&platform->device, reachable, count, platform->stream);
 }
 
 /* The totals are zeroed afterwards, so that nothing comes between a call and its comparison. */
 static klab_status cuda_compare(klab_platform *platform, const klab_comparison *comparisons, size_t count) {
     const cuda_state *state = platform->memory_state;
-    KLAB_TRY(klab_cuda_compare(&platform->device, comparisons, count, state->totals, platform->stream));
+    klab_comparison reachable[KLAB_MAX_REGIONS];
+    for (size_t i = 0; i < count; i++) {
+        reachable[i] = comparisons[i];
+        KLAB_TRY(make_reachable(state, &reachable[i].want));
+    }
+    KLAB_TRY(klab_cuda_compare(&platform->device, reachable, count, state->totals, platform->stream));
     KLAB_TRY(
         klab_copy(KLAB_CUDA, state->pinned_totals, state->totals, count * sizeof(klab_difference), platform->stream));
     return klab_fill(KLAB_CUDA, state->totals, 0, count * sizeof(klab_difference), platform->stream);
