@@ -8,11 +8,30 @@
 #include "apps/elastic/ranks.h"
 #include "base/device/numbers.h"
 
+static long number_in(const char *variable) {
+    const char *value = getenv(variable);
+    return value ? strtol(value, NULL, 10) : 0;
+}
+
 /* What Open MPI's or MPICH's launcher says, or 0. */
-static long launched_ranks(void) {
-    const char *size = getenv("OMPI_COMM_WORLD_SIZE");
-    size = size ? size : getenv("PMI_SIZE");
-    return size ? strtol(size, NULL, 10) : 0;
+static long mpi_ranks(void) {
+    return number_in(getenv("OMPI_COMM_WORLD_SIZE") ? "OMPI_COMM_WORLD_SIZE" : "PMI_SIZE");
+}
+
+/* Each copy would solve the whole grid, and write the same files. mpirun comes first, since in a Slurm job its ranks
+ * inherit the variables of the daemon that started them. A batch script has no step, and `srun --pty` starts a shell. */
+static klab_status require_one_team(const elastic_team *team) {
+    const long tasks = getenv("SLURM_PTY_PORT") ? 0 : number_in("SLURM_STEP_NUM_TASKS");
+    const long launched = mpi_ranks() > 0 ? mpi_ranks() : tasks;
+    const long rank = number_in(getenv("PMIX_RANK") ? "PMIX_RANK" : "PMI_RANK"); /* Some launchers give no count. */
+    const char *cause = !RANKS           ? "was built without MPI"
+                        : team->uses_mpi ? "was built with another MPI than the launcher's"
+                                         : "srun did not connect them; give it --mpi=pmix or --mpi=pmi2";
+    if (launched > team->size)
+        return KLAB_FAIL(KLAB_INVALID, "it was started as %ld ranks, but %s", launched, cause);
+    if (rank >= team->size)
+        return KLAB_FAIL(KLAB_INVALID, "it was started as rank %ld, but %s", rank, cause);
+    return klab_ok();
 }
 
 /* Ranks that each took a thread for every core would spend their time waiting for one. */
@@ -25,16 +44,12 @@ static void share_cores(const elastic_team *team) {
 klab_status team_start(elastic_team *team) {
     *team = (elastic_team){.size = 1, .node_size = 1};
     /* With no launcher, MPI_Init would spend some tenths of a second to find one rank. */
-    team->uses_mpi = RANKS && (launched_ranks() > 0 || getenv("PMIX_RANK") || getenv("PMI_RANK"));
+    team->uses_mpi = RANKS && (mpi_ranks() > 0 || getenv("PMIX_RANK") || getenv("PMI_RANK"));
     if (team->uses_mpi) {
         RANKS->start(team);
         share_cores(team);
     }
-    /* Each copy would solve the whole grid, and write the same files. */
-    if (launched_ranks() > team->size)
-        return KLAB_FAIL(KLAB_INVALID, "it was started as %ld ranks, but was built %s", launched_ranks(),
-                         RANKS ? "with another MPI than the launcher's" : "without MPI");
-    return klab_ok();
+    return require_one_team(team);
 }
 
 void team_finish(const elastic_team *team, int exit_status) {

@@ -1,4 +1,6 @@
 /* klab-elastic cut into slabs, in one process and across MPI ranks, against the uncut grid. */
+#include <unistd.h>
+
 #include <klab/klab.h>
 
 #include "config.h"
@@ -143,13 +145,40 @@ static void a_killed_rank_ends_the_job(void **state) {
     assert_int_equal(run.status, 128 + 9);
 }
 
+/* `settings` are split by the shell. */
+static finished solve_under(int status, const char *settings) {
+    return expect_exit(status, "sh", "-c", "exec env $0 \"$@\"", settings, ELASTIC, "config.json", "--out", "out",
+                       "--overwrite");
+}
+
+static void tasks_that_cannot_reach_each_other_are_refused(void **state) {
+    (void)state;
+    use_rough_solid(16);
+    const char *const step = "SLURM_NTASKS=4 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4";
+    assert_contains(solve_under(2, step).err, KLAB_HAVE_MPI ? "as 4 ranks, but srun did not connect them; give it --mpi"
+                                                            : "as 4 ranks, but was built without MPI");
+    if (!KLAB_HAVE_MPI) {
+        assert_contains(solve_under(2, test_format("%s PMIX_RANK=0", step)).err, "as 4 ranks");
+        assert_contains(solve_under(2, "OMPI_COMM_WORLD_SIZE=3").err, "as 3 ranks");
+        assert_contains(solve_under(2, "PMIX_RANK=2").err, "as rank 2, but was built without MPI");
+    }
+    assert_int_equal(access("out", F_OK), -1);
+    solve_under(0, "SLURM_NTASKS=4 SLURM_PROCID=0"); /* A batch script. */
+    solve_under(0, "SLURM_NTASKS=4 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1");
+    solve_under(0, test_format("%s SLURM_PTY_PORT=40000", step));
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
-        scratch_test(slabs_in_one_process_equal_the_whole), scratch_test(ranks_equal_the_whole),
-        scratch_test(ranks_reproduce_the_original),         scratch_test(ranks_draw_the_whole_picture),
-        scratch_test(a_failing_rank_ends_the_job),          scratch_test(a_killed_rank_ends_the_job),
+        scratch_test(slabs_in_one_process_equal_the_whole),
+        scratch_test(ranks_equal_the_whole),
+        scratch_test(ranks_reproduce_the_original),
+        scratch_test(ranks_draw_the_whole_picture),
+        scratch_test(a_failing_rank_ends_the_job),
+        scratch_test(a_killed_rank_ends_the_job),
         scratch_test(ranks_find_the_same_moduli),
+        scratch_test(tasks_that_cannot_reach_each_other_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
