@@ -1,9 +1,11 @@
 #include "harness/module/compiler.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/io/files.h"
 #include "base/io/names.h"
+#include "base/io/program.h"
 #include "harness/module/dependencies.h"
 
 static const char *const NVCC_FLAG_VARIABLES[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
@@ -82,6 +84,31 @@ static bool has_flag(const GPtrArray *flags, const char *pattern) {
     return false;
 }
 
+/* The newest architecture that nvcc lists, up to `arch`. If it lists none, the compilation will say what is wrong. */
+static int nearest_known_arch(const klab_compiler *compiler, int arch) {
+    KLAB_LOCAL_WORDS(command);
+    KLAB_LOCAL_TEXT(listed);
+    klab_words_add_all(command, compiler->program);
+    klab_words_add(command, "--list-gpu-arch");
+    g_ptr_array_add(command, NULL);
+    if (klab_failed(klab_program_run((const char *const *)command->pdata, listed)))
+        return arch;
+    int nearest = 0;
+    for (const char *at = listed->str; (at = strstr(at, "compute_")); at++) {
+        const int known = (int)strtol(at + strlen("compute_"), NULL, 10);
+        nearest = known <= arch && known > nearest ? known : nearest;
+    }
+    return nearest ? nearest : arch;
+}
+
+/* A GPU that is newer than the toolkit gets PTX, which its driver compiles. */
+static char *flag_for_arch(const klab_compiler *compiler, int arch) {
+    const int known = nearest_known_arch(compiler, arch);
+    const char *suffix = arch >= FIRST_SPECIFIC_ARCH ? "a" : "";
+    return known == arch ? g_strdup_printf("-gencode=arch=compute_%d%s,code=sm_%d%s", arch, suffix, arch, suffix)
+                         : g_strdup_printf("-gencode=arch=compute_%d,code=compute_%d", known, known);
+}
+
 /* A default gives way to the user's own flag of that kind, since nvcc complains of a second one. */
 static void add_defaults(klab_compiler *compiler, const GPtrArray *given, const int *archs) {
     GPtrArray *flags = compiler->flags;
@@ -97,11 +124,8 @@ static void add_defaults(klab_compiler *compiler, const GPtrArray *given, const 
     klab_words_add(flags, "--extended-lambda");
     if (!has_flag(given, "^(-G|--device-debug)$"))
         klab_words_add(flags, "-lineinfo");
-    for (; *archs && !has_flag(given, "^(-arch|-gencode|--gpu-architecture|--generate-code)"); archs++) {
-        const char *suffix = *archs >= FIRST_SPECIFIC_ARCH ? "a" : "";
-        g_ptr_array_add(flags,
-                        g_strdup_printf("-gencode=arch=compute_%d%s,code=sm_%d%s", *archs, suffix, *archs, suffix));
-    }
+    for (; *archs && !has_flag(given, "^(-arch|-gencode|--gpu-architecture|--generate-code)"); archs++)
+        g_ptr_array_add(flags, flag_for_arch(compiler, *archs));
 }
 
 /* nvcc hands its files to a shell, in double quotes, and would run what such a name holds. */
@@ -124,9 +148,10 @@ klab_status klab_compiler_choose(klab_compiler *compiler, const klab_origin *ori
     sort_words(compiler, origin, given);
     if (compiler->language == KLAB_CUDA_FILE)
         KLAB_TRY(require_plain_names(compiler->sources));
+    KLAB_TRY(find_program(compiler));
     add_defaults(compiler, given, archs);
     klab_words_add_all(compiler->flags, given);
-    return find_program(compiler);
+    return klab_ok();
 }
 
 /* `definition` is what follows -D. */
