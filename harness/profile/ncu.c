@@ -42,6 +42,17 @@ const char *const KLAB_STALLS[KLAB_STALL_COUNT] = {
 
 _Static_assert(KLAB_NCU_STALLS + KLAB_STALL_COUNT <= KLAB_MAX_METRICS, "a kernel has room for every metric");
 
+/* NULL if the GPU has no such counter. Those that share the host's memory have none for DRAM. */
+static const char *metric_name(size_t metric, int arch) {
+    const bool is_dram =
+        metric == KLAB_NCU_DRAM_READ || metric == KLAB_NCU_DRAM_WRITTEN || metric == KLAB_NCU_DRAM_BUSY;
+    if (is_dram && (arch == 87 || arch == 101 || arch == 110 || arch == 121))
+        return NULL;
+    if (arch == 120 && metric == KLAB_NCU_DRAM_READ)
+        return "dram__bytes_op_read.sum";
+    return arch == 120 && metric == KLAB_NCU_DRAM_WRITTEN ? "dram__bytes_op_write.sum" : KLAB_METRIC_NAMES[metric];
+}
+
 static klab_status check_extra(const GPtrArray *extra) {
     if (klab_has_option(extra, "--export", 'o'))
         return KLAB_FAIL(KLAB_INVALID, "klab names the report itself; use --out DIR, before the --");
@@ -58,10 +69,11 @@ static bool takes_first_launches(const klab_batch *batch) {
 }
 
 /* ncu takes --metrics only once, so the user's join klab's. */
-static void add_metrics_and_extra(const GPtrArray *extra, GPtrArray *words) {
+static void add_metrics_and_extra(int arch, const GPtrArray *extra, GPtrArray *words) {
     KLAB_LOCAL_TEXT(metrics);
     for (size_t i = 0; i < KLAB_LENGTH(KLAB_METRIC_NAMES); i++)
-        g_string_append_printf(metrics, "%s%s", i ? "," : "--metrics=", KLAB_METRIC_NAMES[i]);
+        if (metric_name(i, arch))
+            g_string_append_printf(metrics, "%s%s", i ? "," : "--metrics=", metric_name(i, arch));
     for (size_t i = 0; i < extra->len; i++) {
         if (strncmp(klab_word(extra, i), "--metrics=", strlen("--metrics=")) == 0)
             g_string_append_printf(metrics, ",%s", klab_word(extra, i) + strlen("--metrics="));
@@ -85,7 +97,7 @@ static klab_status arguments(const klab_batch *batch, const char *output, GPtrAr
     /* The first launch of each kernel and shape. Naming the streams at all makes ncu count each one by itself. */
     if (takes_first_launches(batch) && !klab_has_option(extra, "--kernel-name", 'k'))
         klab_add_default(words, extra, "--kernel-id=:.*::1", 0);
-    add_metrics_and_extra(extra, words);
+    add_metrics_and_extra(batch->arch, extra, words);
     return klab_ok();
 }
 
@@ -100,11 +112,11 @@ static klab_shape parse_shape(const char *text) {
     return (klab_shape){extents[0], extents[1], extents[2]};
 }
 
-static void add_metrics(const klab_table *table, size_t row, klab_profiled_kernel *kernel) {
+static void add_metrics(const klab_table *table, size_t row, int arch, klab_profiled_kernel *kernel) {
     double stalls[KLAB_STALL_COUNT];
     double all_stalls = 0;
     for (size_t i = 0; i < KLAB_NCU_STALLS; i++)
-        kernel->metrics[i] += klab_table_number(table, row, KLAB_METRIC_NAMES[i]);
+        kernel->metrics[i] += metric_name(i, arch) ? klab_table_number(table, row, metric_name(i, arch)) : NAN;
     for (size_t i = 0; i < KLAB_STALL_COUNT; i++) {
         char column[96];
         snprintf(column, sizeof column, "smsp__average_warps_issue_stalled_%s_per_issue_active.ratio", KLAB_STALLS[i]);
@@ -116,7 +128,7 @@ static void add_metrics(const klab_table *table, size_t row, klab_profiled_kerne
     kernel->seen++;
 }
 
-static void add_launch(const klab_table *table, size_t row, klab_profiled *point) {
+static void add_launch(const klab_table *table, size_t row, int arch, klab_profiled *point) {
     const char *mangled = klab_table_text(table, row, "Kernel Name");
     const klab_counted launch = {.name_hash = klab_name_hash(mangled),
                                  .grid = parse_shape(klab_table_text(table, row, "Grid Size")),
@@ -129,7 +141,7 @@ static void add_launch(const klab_table *table, size_t row, klab_profiled *point
         kernel = klab_profiled_add_kernel(point, name ? name : mangled);
         kernel->counted = launch;
     }
-    add_metrics(table, row, kernel);
+    add_metrics(table, row, arch, kernel);
 }
 
 /* From the counts if there is one. Otherwise the plan may say that no kernel is launched twice. */
@@ -145,12 +157,12 @@ static void count_launches(klab_profiled *point) {
 }
 
 /* A row lists the ranges around its launch, each as DOMAIN:NAME:... A point's name has no colon. */
-static klab_status read_point(const klab_table *table, klab_profiled *point) {
+static klab_status read_point(const klab_table *table, int arch, klab_profiled *point) {
     KLAB_LOCAL_TEXT(range);
     g_string_append_printf(range, ":%s:", point->job.request.name);
     for (size_t row = 0; row < table->rows; row++)
         if (strstr(klab_table_text(table, row, RANGES_COLUMN), range->str))
-            add_launch(table, row, point);
+            add_launch(table, row, arch, point);
     count_launches(point);
     return klab_ok();
 }
@@ -163,7 +175,7 @@ static klab_status read_report(const klab_batch *batch, GString *notes) {
                                                    "--print-units=base", "--print-kernel-base=mangled", NULL},
                              "\"ID\",", &table));
     for (size_t i = 0; i < batch->count; i++)
-        KLAB_TRY(read_point(&table, batch->points[i]));
+        KLAB_TRY(read_point(&table, batch->arch, batch->points[i]));
     return klab_ok();
 }
 

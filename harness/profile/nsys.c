@@ -41,22 +41,32 @@ static void trace_free(trace *t) {
     klab_table_free(&t->ranges);
 }
 
+/* The two tables as Nsight Systems names them today, and as 2022.4 does, which comes with CUDA 12.0. */
+static const struct table_names {
+    const char *work, *ranges;
+} NEW_NAMES = {"--report=cuda_gpu_trace", "--report=nvtx_gpu_proj_trace"},
+  OLD_NAMES = {"--report=gputrace", "--report=nvtxgpuproj"};
+
 /* The first call exports the report to a database, which the second reads. */
-static klab_status load(const klab_batch *batch, trace *t) {
+static klab_status load_tables(const klab_batch *batch, struct table_names names, trace *t) {
     KLAB_LOCAL_TEXT(path);
     const char *database = klab_path_join(path, batch->scratch, "trace.sqlite");
     KLAB_TRY(klab_tool_table(batch,
-                             (const char *const[]){"stats", "--quiet", "--format=csv", "--output=-",
-                                                   "--report=cuda_gpu_trace", "--force-export=true", "--sqlite",
-                                                   database, batch->report, NULL},
+                             (const char *const[]){"stats", "--quiet", "--format=csv", "--output=-", names.work,
+                                                   "--force-export=true", "--sqlite", database, batch->report, NULL},
                              "Start (ns),", &t->work));
     if (t->work.rows == 0)
         return klab_ok();
-    KLAB_TRY(klab_table_require(&t->work, (const char *const[]){"Duration (ns)", "Name", NULL}, "cuda_gpu_trace"));
-    return klab_tool_table(batch,
-                           (const char *const[]){"stats", "--quiet", "--format=csv", "--output=-",
-                                                 "--report=nvtx_gpu_proj_trace", database, NULL},
-                           "Name,Projected Start (ns),Projected Duration (ns),", &t->ranges);
+    KLAB_TRY(klab_table_require(&t->work, (const char *const[]){"Duration (ns)", "Name", NULL}, "the GPU's trace"));
+    return klab_tool_table(
+        batch, (const char *const[]){"stats", "--quiet", "--format=csv", "--output=-", names.ranges, database, NULL},
+        "Name,Projected Start (ns),Projected Duration (ns),", &t->ranges);
+}
+
+static klab_status load(const klab_batch *batch, trace *t) {
+    const klab_status status = load_tables(batch, NEW_NAMES, t);
+    const bool is_old = klab_failed(status) && strstr(status.message, "'cuda_gpu_trace' could not be found");
+    return is_old ? load_tables(batch, OLD_NAMES, t) : status;
 }
 
 static klab_status add_work(klab_profiled *point, const char *name, double ns) {

@@ -37,6 +37,7 @@ typedef struct klab_profiled {
 typedef struct klab_batch {
     klab_profiled **points;
     size_t count;
+    int arch; /* The GPU's, such as 90. */
     const char *tool, *report;
     const char *scratch; /* A private folder. */
     const GPtrArray *extra;

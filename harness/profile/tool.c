@@ -145,5 +145,11 @@ klab_status klab_tool_table(const klab_batch *batch, const char *const *argument
                            klab_path_join(log, batch->scratch, "errors")));
     KLAB_TRY(klab_file_read(out->str, printed));
     const char *start = strstr(printed->str, header);
-    return start ? klab_table_parse(table, start, strlen(start), "the profiler's table") : klab_ok();
+    if (start)
+        return klab_table_parse(table, start, strlen(start), "the profiler's table");
+    /* nsys ends with status 0 even if it could not make the table. */
+    g_string_truncate(printed, 0);
+    KLAB_TRY(klab_file_read(log->str, printed));
+    return strstr(printed->str, "ERROR") ? klab_tool_failure("the profiler cannot read its report", log->str)
+                                         : klab_ok();
 }

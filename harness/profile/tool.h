@@ -19,7 +19,8 @@ void klab_add_arguments(GPtrArray *arguments, const char *const *words);
 klab_status klab_tool_run(const klab_batch *batch, const GPtrArray *arguments, char *const *environment,
                           const char *out, const char *log);
 
-/* Runs the tool for the CSV that it prints, whose header begins with `header`. Without one, the table has no rows. */
+/* Runs the tool for the CSV that it prints, whose header begins with `header`. Without one, the table has no rows,
+ * unless the tool told of an error. */
 klab_status klab_tool_table(const klab_batch *batch, const char *const *arguments, const char *header,
                             klab_table *table);
 

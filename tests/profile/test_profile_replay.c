@@ -1,5 +1,6 @@
 /* A whole profile without a GPU: a case on the CPU, under a stand-in that prints what the real tools did on one.
  * The command itself refuses the CPU, so the tests enter just below it. This program is also the target. */
+#include "harness/profile/ncu.h"
 #include "harness/profile/profile.h"
 #include "tests/profile/replayed_case.h"
 #include "tests/profile/tables.h"
@@ -70,6 +71,49 @@ static void a_trace_is_read_back_call_by_call(void **state) {
     assert_near(klab_table_number(&table, call, "span_ns"), 41056, 0);
     assert_true(klab_table_number(&table, call, "harness_ns") > 0 && klab_table_number(&table, call, "events_ns") > 0);
     assert_contains(klab_table_text(&table, call, "flags"), "fresh-inputs");
+}
+
+static void an_older_nsys_gives_the_same_table(void **state) {
+    (void)state;
+    assert_ok(profile(&klab_nsys, "2022.4", false, "--variant=baseline").status);
+    KLAB_LOCAL_TABLE(table);
+    assert_ok(klab_table_read(&table, in_folder("trace.csv")));
+    assert_near(klab_table_number(&table, profile_row(&table, "baseline", NULL), "span_ns"), 41056, 0);
+}
+
+/* The DRAM bytes of the replayed call's first kernel, on a GPU of that architecture. `asked` gets ncu's arguments. */
+static double dram_bytes_on(int arch, const char *fault, const char **asked) {
+    static const volatile sig_atomic_t never = 0;
+    const klab_point point = {0};
+    klab_profiled profiled = {.point = &point, .job.request.name = "wave_step"};
+    KLAB_LOCAL_WORDS(extra);
+    KLAB_LOCAL_WORDS(words);
+    const klab_batch batch = {.points = (klab_profiled *[]){&profiled},
+                              .count = 1,
+                              .arch = arch,
+                              .tool = in_source("tests/profile/stand-in"),
+                              .report = "report",
+                              .scratch = ".",
+                              .extra = extra,
+                              .interrupt = &never};
+    setenv("STAND_IN_FAULT", fault, 1);
+    assert_ok(klab_ncu.arguments(&batch, "report", words));
+    *asked = test_format("%s", klab_word(words, words->len - 1));
+    assert_ok(klab_ncu.read(&batch, NULL));
+    const double bytes = klab_ncu_figures_of(&profiled, profiled.kernels).dram_bytes;
+    for (size_t i = 0; i < profiled.kernel_count; i++)
+        g_free(profiled.kernels[i].name);
+    g_free(profiled.kernels);
+    return bytes;
+}
+
+static void each_gpu_is_asked_for_the_counters_that_it_has(void **state) {
+    (void)state;
+    const char *asked = NULL;
+    assert_near(dram_bytes_on(120, "rtx50", &asked), 67279616 + 23815168, 0);
+    assert_contains(asked, "duration.sum,dram__bytes_op_read.sum,dram__bytes_op_write.sum,l1tex");
+    assert_true(isnan(dram_bytes_on(87, "", &asked)));
+    assert_null(strstr(asked, "dram"));
 }
 
 static void counters_are_read_back_and_added_up(void **state) {
@@ -156,6 +200,7 @@ static void each_failure_names_its_remedy(void **state) {
                     {&klab_ncu, "empty", "the report is empty"},
                     {&klab_nsys, "importer", "apt install libdw1"},
                     {&klab_nsys, "empty", "the report is empty"},
+                    {&klab_nsys, "tables", "cannot read its report: ERROR: Report 'gputrace' could not be found"},
                     {&klab_nsys, "option", "status 1: unrecognised option '--nonsense' (see "}};
     for (size_t i = 0; i < KLAB_LENGTH(failures); i++)
         assert_fails(profile(failures[i].profiler, failures[i].fault, true, "--variant=baseline").status, KLAB_FAULT,
@@ -175,6 +220,8 @@ int main(int argc, char **argv) {
         return klab_main(argc, argv, CASES);
     const struct CMUnitTest tests[] = {
         scratch_test(a_trace_is_read_back_call_by_call),
+        scratch_test(an_older_nsys_gives_the_same_table),
+        scratch_test(each_gpu_is_asked_for_the_counters_that_it_has),
         scratch_test(counters_are_read_back_and_added_up),
         scratch_test(a_call_that_is_wrong_under_the_profiler_gets_no_figures),
         scratch_test(extra_arguments_replace_or_join_the_defaults),
