@@ -25,7 +25,7 @@ settings = configuration_data({'FOR_EACH_CASE(f)': ' '.join(case_calls)})
 settings.set_quoted('BUILD_TYPE', get_option('buildtype'))
 settings.set_quoted('C_COMPILER', cc.get_id() + ' ' + cc.version())
 settings.set_quoted('C_FLAGS', ' '.join(['-O' + level] + c_flags + get_option('c_args')))
-settings.set_quoted('CUDA_COMPILER', have_cuda ? 'nvcc ' + nvcc.version().split()[0] : '')
+settings.set_quoted('CUDA_COMPILER', have_cuda ? 'nvcc ' + nvcc_version : '')
 settings.set_quoted('CUDA_FLAGS', have_cuda ? ' '.join(['-O' + level] + cuda_flags + get_option('cuda_args')) : '')
 configure_file(output: 'cases.h', configuration: settings)
 

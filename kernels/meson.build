@@ -62,14 +62,20 @@ if have_cuda
   )
 endif
 
-zfp_dep = cc.find_library('zfp', has_headers: 'zfp.h', required: false)
+# Only a libzfp that writes the streams of klab's own kernels can be their reference. Its header is tried last, since
+# older Mesons never forget that one was missing.
+zfp_dep = cc.find_library('zfp', required: false)
+zfp_check = '#include <zfp.h>\n_Static_assert(ZFP_VERSION >= 0x55 && ZFP_CODEC == 5, "");'
+if zfp_dep.found() and not cc.compiles(zfp_check, name: 'zfp is 0.5.5 or later, with codec 5')
+  zfp_dep = dependency('', required: false)
+endif
 if zfp_dep.found()
   kernel_sources += files('zfp/libzfp.c', 'zfp/zfp.c')
   if have_cuda
     kernel_sources += files('zfp/baseline.cu', 'zfp/runs.cu', 'zfp/word.cu')
   endif
 endif
-summary('libzfp', zfp_dep.found() ? 'found' : 'not found (libzfp-dev): ZFP and klab-lorenz96 are not built')
+summary('libzfp', zfp_dep.found() ? 'found' : 'not found (libzfp-dev, 0.5.5 or later): ZFP and klab-lorenz96 are not built')
 
 xxhash_dep = dependency('libxxhash', version: '>=0.8.0')
 xxhash_dispatches = cc.has_function('XXH3_64bits_dispatch', prefix: '#include <xxh_x86dispatch.h>', dependencies: xxhash_dep)

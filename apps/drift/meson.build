@@ -2,9 +2,16 @@ subdir('tables') # drift_tables_dep
 
 # L-BFGS-B is Fortran, with neither a header nor a pkg-config file. Without it there is no klab-drift.
 lbfgsb_dep = cc.find_library('lbfgsb', required: false)
-expat_dep = dependency('expat', required: false)
-yaml_dep = dependency('yaml-0.1', required: false)
-hdf5_dep = dependency('hdf5-serial', 'hdf5', method: 'pkg-config', required: false, include_type: 'system')
+expat_dep = dependency('expat', method: 'pkg-config', required: false)
+yaml_dep = dependency('yaml-0.1', method: 'pkg-config', required: false)
+hdf5_dep = dependency(
+  'hdf5-serial',
+  'hdf5',
+  version: '>=1.8.9', # For files in memory.
+  method: 'pkg-config',
+  required: false,
+  include_type: 'system',
+)
 have_picasso = hdf5_dep.found() and yaml_dep.found()
 
 drift_sources = files(

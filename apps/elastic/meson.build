@@ -18,8 +18,8 @@ elastic_sources = files(
   mpi_dep.found() ? 'ranks_mpi.c' : 'ranks_none.c',
 )
 elastic_deps = [jansson_dep, mpi_dep]
-foreach format, names : {'png': ['libpng', 'libpng-dev'], 'tiff': ['libtiff-4', 'libtiff-dev']}
-  reader_dep = dependency(names[0], required: false, include_type: 'system')
+foreach format, names : {'png': ['libpng', 'libpng-dev', '>=1.6'], 'tiff': ['libtiff-4', 'libtiff-dev', '>=4.0']}
+  reader_dep = dependency(names[0], version: names[2], method: 'pkg-config', required: false, include_type: 'system')
   if reader_dep.found()
     elastic_sources += files('image_' + format + '.c')
     elastic_deps += declare_dependency(dependencies: reader_dep, compile_args: '-DKLAB_HAVE_' + format.to_upper())

@@ -8,7 +8,8 @@
 #include "base/device/occupancy.h"
 #include "base/io/text.h"
 
-/* The first three figures are the architecture's, and the rest the card's. */
+/* The first three figures are the architecture's, and the rest the card's. Where no card's figures are known, they
+ * are those of a near one. */
 static const struct card {
     int arch, threads, shared_kib, fp64_lanes;
     const char *name;
@@ -18,10 +19,13 @@ static const struct card {
     {80, 2048, 164, 32, "A100 SXM", 108, 40, 80},
     {86, 1536, 100, 2, "GeForce RTX 3090", 82, 6, 24},
     {87, 1536, 164, 2, "Jetson AGX Orin", 16, 4, 64},
+    {88, 1536, 100, 2, "GPU sized as a Jetson AGX Orin", 16, 4, 64},
     {89, 1536, 100, 2, "GeForce RTX 4090", 128, 72, 24},
     {90, 2048, 228, 64, "H100 SXM", 132, 50, 80},
     {100, 2048, 228, 64, "B200", 148, 126, 180},
+    {101, 1536, 228, 2, "Jetson AGX Thor", 20, 32, 128}, /* Before CUDA 13. */
     {103, 2048, 228, 2, "B300", 148, 126, 270},
+    {107, 1024, 228, 64, "GPU sized as a B200", 148, 126, 180},
     {110, 1536, 228, 2, "Jetson AGX Thor", 20, 32, 128},
     {120, 1536, 100, 2, "GeForce RTX 5090", 170, 96, 32},
     {121, 1536, 100, 2, "GB10", 48, 24, 128},

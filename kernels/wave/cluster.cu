@@ -5,7 +5,7 @@
  *      block 1 | warp 0 |      reach across SMs. Nothing is computed twice, and device memory is touched only at the
  *              | warp 1 |      start and the end.
  *
- * Older cards have no clusters; there `plan` refuses, and the chooser falls back on `tiles`. */
+ * With an older card, or with CUDA 12.0, `plan` refuses, and the chooser falls back on `tiles`. */
 #include <cooperative_groups.h>
 
 #include "kernels/common/search.cuh"
@@ -22,7 +22,7 @@ constexpr size_t PORTABLE_BLOCKS = 8; /* The largest cluster that every such GPU
 
 template <int Rows, int Columns>
 __global__ void __launch_bounds__(MAX_THREADS, 1) wave_cluster(wave_grid grid, wave_pass pass) {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && WAVE_HAS_ASYNC_STORES
     __shared__ Halo<Columns> halos[MAX_THREADS / WARP];
     const int band = thread_in_line() / WARP;
     const Routes<Columns> routes(halos, band, gridDim.x * blockDim.x / WARP);
@@ -93,6 +93,8 @@ klab_status plan(const klab_call *call, klab_plan *plan) {
     KLAB_TRY(require_whole_warps(call->block, MAX_THREADS));
     if (running_arch(call->device) < 90)
         return KLAB_FAIL(KLAB_REFUSED, "thread-block clusters need a GPU of, and a build for, sm_90 or later");
+    if (!WAVE_HAS_ASYNC_STORES)
+        return KLAB_FAIL(KLAB_REFUSED, "asynchronous stores within a cluster need a build with CUDA 12.1 or later");
     const wave_grid grid = wave_grid_of(call);
     for (const int rows : knob_values(call, KNOB_ROWS)) {
         const Layout layout(grid, call->block, rows);

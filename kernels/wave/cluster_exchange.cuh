@@ -9,6 +9,9 @@
 
 #include "kernels/common/warp.cuh"
 
+/* st.async came with CUDA 12.1. */
+#define WAVE_HAS_ASYNC_STORES (__CUDACC_VER_MAJOR__ > 12 || __CUDACC_VER_MINOR__ >= 1)
+
 /* Rows are indexed [turn][pair of columns][lane]. */
 template <int Columns>
 struct Halo {
@@ -16,7 +19,7 @@ struct Halo {
     uint64_t arrived[2];
 };
 
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && WAVE_HAS_ASYNC_STORES
 __device__ inline unsigned shared_address(const void *pointer) {
     return __cvta_generic_to_shared(pointer);
 }

@@ -69,7 +69,7 @@ static bool code_share(const job *work, size_t part, size_t parts, uint64_t *ver
     zfp_field *field = zfp_field_1d(NULL, zfp_type_double, 1);
     const bool is_ready = bits && codec && field;
     if (is_ready)
-        zfp_stream_set_rate(codec, (double)layout->block_bits / BLOCK_VALUES, zfp_type_double, 1, zfp_false);
+        zfp_stream_set_rate(codec, (double)layout->block_bits / BLOCK_VALUES, zfp_type_double, 1, 0);
     const size_t end = klab_share_start(pieces, parts, part + 1);
     for (size_t piece = klab_share_start(pieces, parts, part); is_ready && piece < end; piece++)
         *verdict = klab_min(*verdict, code_piece(work, piece, codec, field));

@@ -16,6 +16,13 @@ if zfp_dep.found()
   tests += {'kernels/zfp': both}
 endif
 
+# Whether this build has the wave's `cluster`, for a GPU that can run it.
+builds_clusters = false
+foreach arch : cuda_archs
+  builds_clusters = builds_clusters or (arch.version_compare('>=90') and nvcc_version.version_compare('>=12.1'))
+endforeach
+configure_file(output: 'clusters.h', configuration: {'TEST_BUILDS_CLUSTERS': builds_clusters.to_int()})
+
 # The linker routes the library's allocations through this test, which counts them.
 drift_allocations = executable(
   'test_drift_allocations',

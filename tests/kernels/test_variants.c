@@ -1,7 +1,12 @@
 /* Every variant against its reference, at awkward sizes, every block shape and every kernel that a knob can pick. */
 #include <string.h>
 
+#include "tests/kernels/clusters.h"
 #include "tests/support/support.h"
+
+static bool has_clusters(void) {
+    return TEST_BUILDS_CLUSTERS && test_device()->arch >= 90;
+}
 
 /* `selection` is split at spaces. Each variant must pass at least one point: it may not get by on declining them. */
 static void check(const char *selection) {
@@ -13,11 +18,11 @@ static void check(const char *selection) {
         arguments[6 + i] = klab_word(words, i);
     const finished run = check_exit_at(__FILE__, __LINE__, finish_program(start_program(arguments, NULL)), 0);
     assert_contains(run.out, " ok");
-    /* Before sm_90, the one variant that needs it declines everything. */
+    /* Without clusters, the one variant that needs them declines everything. */
     for (const char *idle = run.out; (idle = strstr(idle, ": 0 ok")); idle++) {
         const char *line = memrchr(run.out, '\n', (size_t)(idle - run.out));
         const char *cluster = strstr(line ? line : run.out, " cluster ");
-        require(test_device()->arch < 90 && cluster && cluster < idle, "a variant passed no point:\n%s", run.out);
+        require(!has_clusters() && cluster && cluster < idle, "a variant passed no point:\n%s", run.out);
     }
 }
 
@@ -105,7 +110,8 @@ static void knobs(void **state) {
     check("wave --variant=relay -anx=300 -any=40 -asteps=1..24 --knob=depth=24");
     check("wave --variant=tiles -anx=60,201 -any=9,199 -asteps=31 --knob=depth=1,2,7,30 --knob=rows=4,8 "
           "--knob=columns=2,3");
-    check("wave --variant=cluster -anx=2,64,127 -any=2,8,31,63 -asteps=1,2,31 --knob=rows=1..4");
+    if (has_clusters())
+        check("wave --variant=cluster -anx=2,64,127 -any=2,8,31,63 -asteps=1,2,31 --knob=rows=1..4");
     check("lorenz96_step --variant=warps -ak=4..33,61,256 -amembers=35 -asteps=3 -ascheme=rk4,euler,smoothed "
           "--knob=values=2..20 --block=64");
     check("lorenz96_step --variant=tiles -ak=250,4099 -amembers=3 -asteps=9 -ascheme=rk4,euler,smoothed "

@@ -16,7 +16,7 @@ static void call_libzfp(const klab_zfp_problem *problem, double *values, unsigne
         bitstream *bits = stream_open(stream + member * member_bytes, member_bytes);
         zfp_stream *codec = zfp_stream_open(bits);
         zfp_field *field = zfp_field_1d(values + member * problem->k, zfp_type_double, problem->k);
-        zfp_stream_set_rate(codec, problem->rate, zfp_type_double, 1, zfp_false);
+        zfp_stream_set_rate(codec, problem->rate, zfp_type_double, 1, 0);
         const size_t bytes = compresses ? zfp_compress(codec, field) : zfp_decompress(codec, field);
         assert_int_equal(klab_round_up(bytes, 8), member_bytes);
         zfp_field_free(field);

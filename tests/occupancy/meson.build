@@ -27,6 +27,7 @@ if have_cuda
   )
   toolkit_config = configuration_data()
   toolkit_config.set_quoted('TEST_NVCC', nvcc.cmd_array()[-1])
+  toolkit_config.set('TEST_TOOLKIT', 100 * nvcc_version.split('.')[0].to_int() + nvcc_version.split('.')[1].to_int())
   toolkit_config.set_quoted('TEST_ARCH', 'sm_' + cuda_archs[0])
   configure_file(output: 'toolkit.h', configuration: toolkit_config)
 endif

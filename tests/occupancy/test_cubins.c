@@ -1,5 +1,6 @@
 /* The figures that klab reads from a binary are those that ptxas printed when it made it, however it was built. */
 #include <dlfcn.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,6 +63,12 @@ static klab_status find(const void *kernel, int arch, const char *name, klab_ker
     return klab_ok();
 }
 
+/* Before CUDA 13, a cubin may not tell spills from other local memory. They are then unknown, and never wrong. */
+static void assert_spills(const klab_kernel_figures *figures, double bytes, long expected) {
+    if (TEST_TOOLKIT >= 1300 || figures->local_bytes == 0 || !isnan(bytes))
+        assert_near(bytes, (double)expected, 0);
+}
+
 static void assert_as_ptxas_said(library built, size_t count, int built_for, int arch) {
     for (size_t i = 0; i < count; i++) {
         const char *entry = entry_of(built.log, KERNELS[i][1], built_for);
@@ -70,8 +77,8 @@ static void assert_as_ptxas_said(library built, size_t count, int built_for, int
         assert_int_equal(figures.registers, number_before(entry, " registers"));
         assert_int_equal(figures.shared_bytes, number_before(entry, " bytes smem"));
         assert_int_equal(figures.local_bytes, number_before(entry, " bytes stack frame"));
-        assert_near(figures.spill_stores, (double)number_before(entry, " bytes spill stores"), 0);
-        assert_near(figures.spill_loads, (double)number_before(entry, " bytes spill loads"), 0);
+        assert_spills(&figures, figures.spill_stores, number_before(entry, " bytes spill stores"));
+        assert_spills(&figures, figures.spill_loads, number_before(entry, " bytes spill loads"));
         if (strstr(entry, " barriers"))
             assert_int_equal(figures.barriers, number_before(entry, " barriers"));
     }
@@ -79,17 +86,22 @@ static void assert_as_ptxas_said(library built, size_t count, int built_for, int
 
 static void every_generation_agrees_with_ptxas(void **state) {
     (void)state;
-    const library built = build("plain", "-gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80 "
-                                         "-gencode=arch=compute_90a,code=sm_90a -gencode=arch=compute_120,code=sm_120");
+    const int newest = TEST_TOOLKIT >= 1208 ? 120 : 90;
+    const library built =
+        build("plain", test_format("-gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80 "
+                                   "-gencode=arch=compute_90a,code=sm_90a %s",
+                                   newest == 120 ? "-gencode=arch=compute_120,code=sm_120" : ""));
     const int archs[][2] = {{75, 75}, {80, 80}, {80, 86}, {90, 90}, {120, 120}, {120, 121}};
-    for (size_t i = 0; i < KLAB_LENGTH(archs); i++)
+    for (size_t i = 0; i < KLAB_LENGTH(archs) && archs[i][0] <= newest; i++)
         assert_as_ptxas_said(built, KLAB_LENGTH(KERNELS), archs[i][0], archs[i][1]);
 
     klab_kernel_figures figures = {0};
     assert_ok(find(built.kernel("churning<1024>"), 90, "churning<1024>", &figures));
-    assert_true(figures.spill_stores > 0 && figures.max_threads == 1024);
+    assert_true(figures.local_bytes > 0 && figures.max_threads == 1024);
+    assert_true(figures.spill_stores > 0 || TEST_TOOLKIT < 1300);
     assert_ok(find(built.kernel("indexing"), 90, "indexing", &figures));
-    assert_true(figures.local_bytes == 512 && figures.spill_stores == 0);
+    assert_int_equal(figures.local_bytes, 512);
+    assert_spills(&figures, figures.spill_stores, 0);
     assert_ok(find(built.namesake(), 90, "indexing", &figures));
     assert_int_equal(figures.local_bytes, 0);
 
@@ -100,7 +112,9 @@ static void every_generation_agrees_with_ptxas(void **state) {
 
 static void compressed_code_is_read(void **state) {
     (void)state;
-    assert_as_ptxas_said(build("zstd", "-arch=sm_90 -Xfatbin -compress-all"), KLAB_LENGTH(KERNELS), 90, 90);
+    assert_as_ptxas_said(build("default", "-arch=sm_90 -Xfatbin -compress-all"), KLAB_LENGTH(KERNELS), 90, 90);
+    if (TEST_TOOLKIT < 1208) /* It has only LZ4. The default of CUDA 13 is zstd. */
+        return;
     assert_as_ptxas_said(build("lz4", "-arch=sm_90 -Xfatbin -compress-all --compress-mode=speed"), KLAB_LENGTH(KERNELS),
                          90, 90);
 }

@@ -8,6 +8,8 @@
 #include "tests/occupancy/toolkit.h"
 #include "tests/support/results.h"
 
+static const bool MARKS_SPILLS = TEST_TOOLKIT >= 1300;
+
 static klab_occupancy occupancy_on(const char *arch, int registers, size_t shared, unsigned threads) {
     klab_device device;
     klab_occupancy occupancy;
@@ -22,9 +24,11 @@ static void the_limits_are_those_of_the_architecture(void **state) {
     const struct {
         const char *arch;
         int by_warps, by_shared;
-    } cards[] = {{"sm_75", 4, 3}, {"80", 8, 7},      {"8.6", 6, 4},     {"sm87", 6, 7},
-                 {"sm_89", 6, 4}, {"sm_90a", 8, 10}, {"sm_100", 8, 10}, {"sm_120", 6, 4}};
-    for (size_t i = 0; i < KLAB_LENGTH(cards); i++) {
+        int first_toolkit;
+    } cards[] = {{"sm_75", 4, 3, 0},      {"80", 8, 7, 0},        {"8.6", 6, 4, 0},       {"sm87", 6, 7, 0},
+                 {"sm_88", 6, 4, 0},      {"sm_89", 6, 4, 0},     {"sm_90a", 8, 10, 0},   {"sm_100", 8, 10, 1208},
+                 {"sm_101", 6, 10, 1208}, {"sm_120", 6, 4, 1208}, {"sm_107", 4, 10, 1305}};
+    for (size_t i = 0; i < KLAB_LENGTH(cards) && cards[i].first_toolkit <= TEST_TOOLKIT; i++) {
         assert_int_equal(occupancy_on(cards[i].arch, 16, 0, 256).blocks, cards[i].by_warps);
         assert_int_equal(occupancy_on(cards[i].arch, 16, 21000, 32).blocks, cards[i].by_shared);
     }
@@ -33,6 +37,19 @@ static void the_limits_are_those_of_the_architecture(void **state) {
     assert_int_equal(occupancy_on("90", 16, 227 << 10, 32).blocks, 1);
     assert_int_equal(occupancy_on("90", 16, (size_t)1 << 32, 32).blocks, 0);
     assert_int_equal(occupancy_on("90", 72, 0, 1024).fewer_registers, 8);
+}
+
+/* 13.5 is the newest toolkit whose list the table has been held against. */
+static void each_architecture_of_the_toolkit_has_a_card(void **state) {
+    (void)state;
+    if (TEST_TOOLKIT > 1305)
+        skip();
+    const char *listed = expect_exit(0, "env", TEST_NVCC, "--list-gpu-code").out;
+    assert_contains(listed, "sm_90");
+    for (const char *at = listed; (at = strstr(at, "sm_")); at++) {
+        const long arch = strtol(at + strlen("sm_"), NULL, 10);
+        assert_true(arch < 75 || occupancy_on(test_format("%ld", arch), 16, 0, 256).blocks > 0);
+    }
 }
 
 static void a_saving_is_enough_and_no_more(void **state) {
@@ -71,8 +88,9 @@ static void a_users_executable_reports_every_kernel(void **state) {
     const finished run = survey("a/b");
     KLAB_LOCAL_TABLE(report);
     assert_ok(klab_occupancy_read("a/b", &report));
-    assert_true(figure(&report, "spills", NULL, "spill_store_bytes") > 0);
-    assert_near(figure(&report, "array", NULL, "spill_store_bytes"), 0, 0);
+    assert_true(figure(&report, "spills", NULL, MARKS_SPILLS ? "spill_store_bytes" : "local_bytes") > 0);
+    const double array_spills = figure(&report, "array", NULL, "spill_store_bytes");
+    assert_true(array_spills == 0 || (!MARKS_SPILLS && isnan(array_spills)));
     assert_near(figure(&report, "array", NULL, "local_bytes"), 512, 0);
     assert_near(figure(&report, "namesake", NULL, "local_bytes"), 0, 0);
     assert_near(figure(&report, "shared", NULL, "static_shared_bytes"), 800, 0);
@@ -123,7 +141,8 @@ static void every_kernel_of_the_library_is_found(void **state) {
     assert_contains(klab_table_text(&report, row_of(&report, "wave_step", "auto", NULL), "kernel"), "wave_columns<");
     for (size_t row = 0; row < report.rows; row++)
         if (klab_row_has_kernel(&report, row))
-            require(klab_table_number(&report, row, "blocks_per_sm") > 0 && klab_row_spills(&report, row) >= 0,
+            require(klab_table_number(&report, row, "blocks_per_sm") > 0 &&
+                        (klab_row_spills(&report, row) >= 0 || !MARKS_SPILLS),
                     "%s cannot launch, or its spills are unknown", klab_table_text(&report, row, "kernel"));
 }
 
@@ -173,6 +192,7 @@ static void bad_requests_are_explained(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_limits_are_those_of_the_architecture),
+        scratch_test(each_architecture_of_the_toolkit_has_a_card),
         cmocka_unit_test(a_saving_is_enough_and_no_more),
         scratch_test(a_users_executable_reports_every_kernel),
         scratch_test(a_hungrier_commit_fails_the_comparison),
