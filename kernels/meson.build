@@ -75,7 +75,8 @@ if zfp_dep.found()
     kernel_sources += files('zfp/baseline.cu', 'zfp/runs.cu', 'zfp/word.cu')
   endif
 endif
-summary('libzfp', zfp_dep.found() ? 'found' : 'not found (libzfp-dev, 0.5.5 or later): ZFP and klab-lorenz96 are not built')
+without_zfp = 'not found (libzfp-dev, 0.5.5 or later): ZFP and klab-lorenz96 are not built'
+summary('libzfp', zfp_dep.found() ? 'found' : without_zfp)
 
 xxhash_dep = dependency('libxxhash', version: '>=0.8.0')
 xxhash_dispatches = cc.has_function('XXH3_64bits_dispatch', prefix: '#include <xxh_x86dispatch.h>', dependencies: xxhash_dep)

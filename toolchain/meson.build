@@ -6,8 +6,8 @@ cuda_flags = []
 header_stamp = {'base': [], 'bench': [], 'examples': [], 'harness': [], 'kernels': [], 'tests': []}
 if not have_cuda
   if get_option('cuda').auto() and find_program('nvcc', required: false).found()
-    error('nvcc cannot compile a test program. Most often the host compiler is too new for it: name an older one, as in',
-      'NVCC_PREPEND_FLAGS="-ccbin g++-12". -Dcuda=disabled builds the CPU variants alone.')
+    error('nvcc cannot compile a test program. Most often the host compiler is too new for it:',
+      'name an older one, as in NVCC_PREPEND_FLAGS="-ccbin g++-12". -Dcuda=disabled builds the CPU variants alone.')
   endif
   subdir_done()
 endif
@@ -64,6 +64,10 @@ endforeach
 cuda_archs = numbers
 # Descriptors name only the fields that they set, and C++ compilers warn of the rest.
 add_project_arguments(cuda_flags, '-Xcompiler=-Wno-missing-field-initializers', language: 'cuda')
+if not meson.is_subproject() and get_option('cuda_std') == 'none'
+  # The project's default is lost if the toolkit was installed after the first configuration.
+  add_project_arguments('--std=c++17', language: 'cuda')
+endif
 if nvcc_version.version_compare('<13')
   # CUDA 12.0 takes a variable template for unused, and its CUB initialises members out of order.
   add_project_arguments('-diag-suppress=177,1719', language: 'cuda')

@@ -19,7 +19,7 @@ static long mpi_ranks(void) {
 }
 
 /* Each copy would solve the whole grid, and write the same files. mpirun comes first, since in a Slurm job its ranks
- * inherit the variables of the daemon that started them. A batch script has no step, and `srun --pty` starts a shell. */
+ * inherit the variables of their daemon. A batch script has no step, and `srun --pty` starts a shell. */
 static klab_status require_one_team(const elastic_team *team) {
     const long tasks = getenv("SLURM_PTY_PORT") ? 0 : number_in("SLURM_STEP_NUM_TASKS");
     const long launched = mpi_ranks() > 0 ? mpi_ranks() : tasks;

@@ -150,11 +150,12 @@ static klab_status explain_missing(const klab_binary *binary, const char *name) 
         g_string_append_printf(built, "%s%s", i ? ", " : "", klab_word(binary->archs, i));
     const int arch = binary->arch;
     if (binary->kernels->len == 0)
-        return KLAB_FAIL(KLAB_INVALID,
-                         "%s has no machine code for sm_%d, only %s%s; for a source file, use `klab occupancy FILE -- "
-                         "-arch=sm_%d`, or else build with nvcc -arch=sm_%d, -DCMAKE_CUDA_ARCHITECTURES=%d, "
-                         "-Dcuda_args=-arch=sm_%d (Meson) or -Dgpu_arch=%d (klab itself)",
-                         title_of(binary), arch, built->len ? "for " : "PTX", built->str, arch, arch, arch, arch, arch);
+        return KLAB_FAIL(
+            KLAB_INVALID,
+            "%s has no machine code for sm_%d, only %s%s; for a source file, use `klab occupancy FILE -- "
+            "-arch=sm_%d`, or else build with nvcc -arch=sm_%d, -DCMAKE_CUDA_ARCHITECTURES=%d, "
+            "-Dcuda_args=-arch=sm_%d (Meson) or -Dgpu_arch=%d (klab itself). The toolkit must know that architecture",
+            title_of(binary), arch, built->len ? "for " : "PTX", built->str, arch, arch, arch, arch, arch);
     return KLAB_FAIL(KLAB_INVALID,
                      "%s has no machine code for sm_%d of %.200s; if that is a __global__ function, use `klab "
                      "occupancy FILE -- -arch=sm_%d`, or compile its file with nvcc -arch=sm_%d or "

@@ -24,7 +24,7 @@ namespace {
 
 constexpr int VALUES = 8; /* A thread's: their nibbles are one word. */
 /* While some blocks wait in the look-back, others must be loading: so as many threads as 40 registers allow. */
-#if __CUDA_ARCH__ >= 800
+#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ != 1070
 constexpr int SM_THREADS = 1536;
 #else
 constexpr int SM_THREADS = 1024;

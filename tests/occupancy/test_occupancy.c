@@ -128,7 +128,7 @@ static void a_hungrier_commit_fails_the_comparison(void **state) {
     assert_false(is_worse);
     assert_ok(klab_occupancy_compare("before", "after", NULL, NULL, text, &is_worse));
     assert_true(is_worse);
-    assert_contains(text->str, "worse: new spills");
+    assert_contains(text->str, MARKS_SPILLS ? "worse: new spills" : "worse: more local memory");
     assert_contains(text->str, "worse: lost occupancy");
     assert_contains(text->str, "sharing<100> -> sharing<5000>");
 }
