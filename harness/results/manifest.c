@@ -8,6 +8,7 @@
 #include "base/io/files.h"
 #include "config.h"
 #include "harness/results/identity.h"
+#include "harness/results/method.h"
 
 static const char DIRTY[] = "-dirty";
 
@@ -21,11 +22,20 @@ static json_t *list_of(const GPtrArray *words) {
 static klab_status describe_build(const klab_loaded *module, json_t **description) {
     const klab_build build = klab_module_build(module);
     KLAB_LOCAL_TEXT(identity);
-    KLAB_TRY(klab_file_identity(klab_module_file(module), identity));
+    if (module->identity && !module->extended)
+        g_string_append(identity, module->identity);
+    else
+        KLAB_TRY(klab_file_identity(klab_module_file(module), identity));
     *description = json_pack("{ss ss so so so so so s{}}", "klab", KLAB_VERSION, "executable", identity->str, "type",
                              klab_json_string(build.type), "c_compiler", klab_json_string(build.c_compiler), "c_flags",
                              klab_json_string(build.c_flags), "cuda_compiler", klab_json_string(build.cuda_compiler),
                              "cuda_flags", klab_json_string(build.cuda_flags), "libraries");
+    if (module->python)
+        KLAB_TRY(klab_json_put(*description, "python", klab_json_string(module->python)));
+    /* Python's variants may join a run of the compiled cases alone. */
+    if (module->extended)
+        KLAB_TRY(klab_json_put(json_object_get(*description, "libraries"), klab_base_name(module->path),
+                               json_string(module->identity)));
     return *description ? klab_library_identities(json_object_get(*description, "libraries")) : KLAB_OUT_OF_MEMORY;
 }
 
@@ -112,6 +122,10 @@ klab_status klab_manifest_absorb(json_t *manifest, const json_t *other) {
         if (json_is_object(theirs) && json_object_update_missing(ours, theirs) != 0)
             return KLAB_OUT_OF_MEMORY;
     }
+    json_t *build = member(manifest, "build", json_object());
+    json_object_update_missing(build, json_object_get(other, "build"));
+    json_object_update_missing(member(build, "libraries", json_object()),
+                               json_object_get(json_object_get(other, "build"), "libraries"));
     member(manifest, "shards", json_array());
     const json_t *shards = json_object_get(other, "shards");
     for (size_t i = 0; i < json_array_size(shards); i++)
@@ -201,14 +215,12 @@ klab_status klab_manifest_check_inputs(const json_t *stored, const json_t *other
 klab_status klab_manifest_check_same(const json_t *stored, const json_t *current) {
     KLAB_TRY(klab_manifest_check_build(stored, current));
     /* A shard that was assigned no point has no device. */
-    const bool both_used_one = json_object_size(json_object_get(stored, "devices")) > 0 &&
-                               json_object_size(json_object_get(current, "devices")) > 0;
-    for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU && both_used_one; backend++) {
-        const bool then = device_of(stored, backend);
-        if (then == !device_of(current, backend))
-            return KLAB_FAIL(KLAB_INVALID, "it %s the %s back end, and this run %s", then ? "used" : "did not use",
-                             klab_backend_name(backend), then ? "does not" : "does");
-    }
+    const bool used_one = json_object_size(json_object_get(stored, "devices")) > 0;
+    for (klab_backend backend = KLAB_CUDA; backend <= KLAB_CPU && used_one; backend++)
+        if (device_of(current, backend) && !device_of(stored, backend))
+            return KLAB_FAIL(KLAB_INVALID, "it did not use the %s back end, and this run does",
+                             klab_backend_name(backend));
     KLAB_TRY(klab_manifest_check_devices(stored, current));
+    KLAB_TRY(klab_manifest_check_timing(stored, current));
     return klab_manifest_check_inputs(stored, current);
 }

@@ -62,7 +62,9 @@ def neighbour(program: Path, backend: str) -> Iterator[None]:
 
 
 def run_klab(command: list[str | Path]) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    """On a CPU, its calls get one thread, and the neighbour gets them all."""
+    threads = {"OMP_NUM_THREADS": "1"} if "cpu" in command else {}
+    done = subprocess.run(command, env=os.environ | threads, capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1, 3):
         sys.exit(f"study.py: {done.stderr.strip()}")
     return done.stdout
@@ -85,7 +87,7 @@ def summarise(folder: Path, victims: dict[str, int]) -> Row:
         "failing": str(sum(row["effect"] == "fails" for row in others)),
         "faster": str(sum(row["verdict"] == "faster" for row in others)),
         "undecided": str(sum(row["effect"] == "undecided" for row in others)),
-        "victims": ";".join(f"{name}:{row['verdict']}:{row['base_ns']}:{row['change_pct']}" for name, row in found.items()),
+        "victims": ";".join(f"{name}:{r['verdict']}:{r['base_ns']}:{r['change_pct']}" for name, r in found.items()),
     }
 
 
