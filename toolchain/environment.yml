@@ -8,6 +8,7 @@ dependencies:
   - cuda-nvcc
   - cuda-cudart-static
   - cuda-cccl
+  - cuda-cupti-dev
   - cuda-nvtx-dev
   - cuda-profiler-api
   - libcublas-dev
