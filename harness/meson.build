@@ -20,8 +20,8 @@ subdir('tune')
 subdir('profile')
 subdir('cli')
 
-jansson_dep = dependency('jansson')
-benchmark_dep = dependency('benchmark', include_type: 'system')
+jansson_dep = dependency('jansson', version: '>=2.11')
+benchmark_dep = dependency('benchmark', version: '>=1.6.1', include_type: 'system')
 harness_deps = [io_dep, cuda_dep, openmp_dep, jansson_dep, benchmark_dep, dependency('libelf'), occupancy_deps]
 
 # With its private functions, for the tests.

@@ -2,7 +2,7 @@
 """Rewrites the marked regions of README.md and docs/ from the runs in results/, and redraws their plots.
 
 The exit status is 1 if --check finds a difference, and 2 for bad input or a failed write. Nothing is replaced until
-every table and plot has been made. docs/results.md describes the markers.
+every table and plot has been made. CONTRIBUTING.md describes the markers.
 """
 
 import argparse

@@ -1,6 +1,5 @@
 #include "base/io/text.h"
 
-#include <iconv.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -45,14 +44,14 @@ klab_status klab_text_convert(GString *text, const GString *source, const char *
                               const char *name) {
     size_t room = 2 * source->len;
     KLAB_TRY(klab_text_reserve(text, room));
-    iconv_t converter = iconv_open(to, from);
+    GIConv converter = g_iconv_open(to, from);
     if ((intptr_t)converter == -1)
         return KLAB_FAIL(KLAB_INVALID, "this system cannot convert %s from %s to %s; save it as UTF-8", name, from, to);
     char *rest = source->str;
     size_t left = source->len;
     char *end = text->str + text->len;
-    iconv(converter, &rest, &left, &end, &room);
-    iconv_close(converter);
+    g_iconv(converter, &rest, &left, &end, &room);
+    g_iconv_close(converter);
     g_string_set_size(text, (size_t)(end - text->str));
     if (left > 0)
         return KLAB_FAIL(KLAB_INVALID, "%s begins as %s, and breaks off at byte %zu", name, from, source->len - left);

@@ -1,5 +1,6 @@
 #include "harness/check/sample.h"
 
+#include <omp.h>
 #include <unistd.h>
 
 #include "base/device/planning.h"
@@ -63,6 +64,8 @@ static klab_status time_call(klab_instance *instance, bool is_held) {
     const klab_platform *platform = instance->fixture->platform;
     if (instance->trace_mode)
         KLAB_TRY(collect_trace(instance)); /* That of the flush and the checks, which is dropped. */
+    if (instance->call.variant->has_own_threads)
+        omp_pause_resource_all(omp_pause_soft);
     KLAB_TRY(is_held ? platform->block_stream(platform->block_flags, platform->stream) : wait_all(instance));
     const klab_status status = instance->trace_mode ? run_call(instance) : run_between_timers(instance);
     instance->has_run = true;

@@ -116,6 +116,10 @@ static void add_defaults(klab_compiler *compiler, const GPtrArray *given, const 
         klab_words_add(flags, "-O3");
     if (compiler->language != KLAB_C_FILE && !has_flag(given, "^--?std"))
         klab_words_add(flags, "-std=c++17");
+    /* Unrelated code then does not move a loop across a cache line, and so change its time. */
+    if (!has_flag(given, "-f(no-)?align-functions"))
+        klab_words_add(flags, compiler->language == KLAB_CUDA_FILE ? "-Xcompiler=-falign-functions=64"
+                                                                   : "-falign-functions=64");
     if (compiler->language != KLAB_CUDA_FILE) {
         klab_words_add(flags, "-fopenmp");
         return;

@@ -138,7 +138,9 @@ static klab_status add_point(survey *s, const klab_variant *variant, const klab_
         if (plan.launches[i].kernel)
             KLAB_TRY(add_launch(s, plan.launches[i]));
     if (s->csv->len == before)
-        add_bare_row(s, "unknown", "it names no kernel: set its .kernel, or add launches in its .plan");
+        add_bare_row(s, "unknown",
+                     variant->finds_kernels ? "its kernels are known only once it has run; `klab run` records them"
+                                            : "it names no kernel: set its .kernel, or add launches in its .plan");
     return klab_ok();
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/device/cuda_status.h"
+#include "harness/platform/driver.h"
 #include "harness/platform/flush.h"
 #include "harness/platform/nvml.h"
 #include "harness/platform/occupancy.h"
@@ -21,6 +22,11 @@ static klab_status name_driver(klab_platform *platform, cuda_state *state) {
     KLAB_TRY_CUDA(cudaDeviceGetPCIBusId(bus_id, sizeof bus_id, platform->device.index), "describing the GPU");
     KLAB_TRY_CUDA(cudaDriverGetVersion(&version), "describing the GPU");
     klab_nvml_open(&state->nvml, bus_id, release, sizeof release);
+    CUdevice device = 0;
+    CUuuid uuid;
+    if (DRIVER(cuDeviceGet)(&device, platform->device.index) == CUDA_SUCCESS &&
+        DRIVER(cuDeviceGetUuid_v2)(&uuid, device) == CUDA_SUCCESS) /* Under MIG, the instance's. */
+        klab_nvml_find_instance(&state->nvml, (const unsigned char *)uuid.bytes);
     snprintf(platform->driver, sizeof platform->driver, "%s%sCUDA %d.%d", release, *release ? ", " : "", version / 1000,
              version % 1000 / 10);
     return klab_ok();

@@ -1,6 +1,7 @@
 #include "harness/platform/nvml.h"
 
 #include <dlfcn.h>
+#include <glib.h>
 
 enum { NVML_SUCCESS = 0, NVML_NOT_SUPPORTED = 3, NVML_INSUFFICIENT_SIZE = 7, NVML_CLOCK_SM = 1 };
 
@@ -55,6 +56,21 @@ void klab_nvml_archs(int *archs, size_t capacity) {
     klab_nvml_close(&nvml);
 }
 
+/* Asked about a card under MIG, NVML counts the processes of all its instances. */
+void klab_nvml_find_instance(klab_nvml *nvml, const unsigned char *uuid) {
+    int (*device_named)(const char *, void **) = NULL;
+    int (*is_instance)(void *, unsigned *) = NULL;
+    g_autoptr(GString) name = g_string_new("MIG-");
+    for (int i = 0; i < 16; i++)
+        g_string_append_printf(name, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", uuid[i]);
+    void *found = NULL;
+    unsigned answer = 0;
+    if (nvml->device && find(nvml->library, "nvmlDeviceGetHandleByUUID", &device_named) &&
+        find(nvml->library, "nvmlDeviceIsMigDeviceHandle", &is_instance) &&
+        device_named(name->str, &found) == NVML_SUCCESS && is_instance(found, &answer) == NVML_SUCCESS && answer)
+        nvml->instance = found;
+}
+
 void klab_nvml_open(klab_nvml *nvml, const char *pci_bus_id, char *driver, unsigned capacity) {
     int (*driver_version)(char *, unsigned) = NULL;
     int (*device_at)(const char *, void **) = NULL;
@@ -85,7 +101,8 @@ klab_conditions klab_nvml_read(const klab_nvml *nvml) {
     if (nvml->throttle_reasons && nvml->throttle_reasons(nvml->device, &reasons) == NVML_SUCCESS)
         conditions.throttled = (reasons & THROTTLED) != 0;
     /* Asked for no list, it answers with the count. */
-    if (nvml->processes && nvml->processes(nvml->device, &processes, NULL) == NVML_INSUFFICIENT_SIZE)
+    if (nvml->processes &&
+        nvml->processes(nvml->instance ? nvml->instance : nvml->device, &processes, NULL) == NVML_INSUFFICIENT_SIZE)
         conditions.processes = processes;
     return conditions;
 }

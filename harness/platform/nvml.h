@@ -7,6 +7,7 @@
 
 typedef struct klab_nvml {
     void *library, *device;
+    void *instance; /* Under MIG, the part of `device` that is ours; otherwise NULL. */
     int (*shutdown)(void);
     int (*clock)(void *device, int domain, unsigned *mhz);
     int (*throttle_reasons)(void *device, unsigned long long *reasons);
@@ -19,6 +20,9 @@ void klab_nvml_open(klab_nvml *nvml, const char *pci_bus_id, char *driver, unsig
 klab_conditions klab_nvml_read(const klab_nvml *nvml);
 klab_status klab_nvml_energy(const klab_nvml *nvml, double *joules);
 void klab_nvml_close(klab_nvml *nvml);
+
+/* If the 16 bytes of `uuid` name a MIG instance, only its processes count from now on. */
+void klab_nvml_find_instance(klab_nvml *nvml, const unsigned char *uuid);
 
 /* Lists the architectures of this machine's GPUs, such as 90, each once. `archs` starts as zeros. */
 void klab_nvml_archs(int *archs, size_t capacity);

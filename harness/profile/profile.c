@@ -141,7 +141,8 @@ static klab_status explain_no_report(const session *s, klab_status ending, const
     if (klab_is_file(klab_output_path(&s->output, s->reports + 1, "qdstrm", raw)))
         return KLAB_FAIL(KLAB_FAULT,
                          "nsys left a raw .qdstrm and no report: its importer is missing or cannot start, most often "
-                         "for want of libdw.so.1. Install that (apt install libdw1), or all of Nsight Systems");
+                         "for want of libdw.so.1. Install that (apt install libdw1), or all of Nsight Systems; "
+                         "for Debian's or Ubuntu's own package, see docs/profiling.md");
     KLAB_TRY(ending);
     return klab_tool_failure("the profiler recorded nothing and wrote no report. It must be as new as the driver, and "
                              "any filter after -- must match a kernel",
@@ -192,6 +193,7 @@ static klab_status make_reports(session *s) {
     g_autofree klab_profiled **pending = g_new(klab_profiled *, s->count);
     for (;;) {
         klab_batch batch = {.points = pending,
+                            .arch = s->supervisor->devices[KLAB_CUDA].device.arch,
                             .tool = s->settings.tool,
                             .scratch = s->output.scratch->str,
                             .extra = s->supervisor->options->passed_on,

@@ -124,20 +124,22 @@ static void close_variant(klab_call *call) {
 klab_status klab_python_variant_read(klab_variant *variant, const klab_python_variant *context, klab_backend backend) {
     const json_t *given = context->given;
     const json_t *knobs = json_object_get(given, "knobs");
-    *variant = (klab_variant){.name = klab_json_text(given, "name"),
-                              .backend = backend,
-                              .idea = json_string_value(json_object_get(given, "idea")),
-                              .tuning = klab_json_text(given, "tuning"),
-                              .plan = context->compiled ? name_framework : NULL,
-                              .open = open_variant,
-                              .pack = pack,
-                              .run = run,
-                              .unpack = unpack,
-                              .close = close_variant,
-                              .context = context,
-                              .has_own_streams = backend == KLAB_CUDA && has_own_arrays(context),
-                              /* A caller's own process may have other uses for CUPTI. */
-                              .finds_kernels = json_is_object(json_object_get(context->catalog, "file"))};
+    *variant =
+        (klab_variant){.name = klab_json_text(given, "name"),
+                       .backend = backend,
+                       .idea = json_string_value(json_object_get(given, "idea")),
+                       .tuning = klab_json_text(given, "tuning"),
+                       .plan = context->compiled ? name_framework : NULL,
+                       .open = open_variant,
+                       .pack = pack,
+                       .run = run,
+                       .unpack = unpack,
+                       .close = close_variant,
+                       .context = context,
+                       .has_own_streams = backend == KLAB_CUDA && has_own_arrays(context),
+                       /* A caller's own process may have other uses for CUPTI. */
+                       .finds_kernels = json_is_object(json_object_get(context->catalog, "file")),
+                       .has_own_threads = backend == KLAB_CPU && !json_is_true(json_object_get(given, "uses_openmp"))};
     if (json_array_size(knobs) > KLAB_MAX_KNOBS)
         return KLAB_FAIL(KLAB_INVALID, "variant %s has more than %d knobs", variant->name, KLAB_MAX_KNOBS);
     for (size_t i = 0; i < json_array_size(knobs); i++) {

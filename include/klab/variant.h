@@ -122,6 +122,10 @@ struct klab_variant {
     /* It names no kernel, so the registers, shared memory and occupancy are those of the longest that CUPTI sees in one
      * untimed call. Without CUPTI they stay unknown. */
     bool finds_kernels;
+
+    /* On the CPU, `run` works on threads that are not OpenMP's, as OpenBLAS does. The harness's own threads would spin
+     * beside those, so they are stopped before each timed call. */
+    bool has_own_threads;
 };
 
 /* Adds a launch to a plan. Launches of a kernel that is already there add to its count. */

@@ -1,20 +1,21 @@
 """Cases as JSON, for harness/python/cases.c."""
 
-from . import _frameworks
 from ._cases import RESOURCES, Case, Variant, summary_of
 from ._extension import Extension
+from ._frameworks import FRAMEWORKS, NUMPY, Framework
 from ._memory import backend_of
 from ._native import AxisKind, Backend
 from ._problem import Problem
 
 
-def _describe_variant(variant: Variant, has_own_arrays: bool) -> dict[str, object]:
+def _describe_variant(variant: Variant, framework: Framework) -> dict[str, object]:
     return {
         "name": variant.name,
         "idea": summary_of(variant.function),
         "knobs": [{"name": knob.name, "preset": knob.preset} for knob in variant.knobs],
         "tuning": " ".join(f"{knob.name}={','.join(map(str, knob.values))}" for knob in variant.knobs),
-        "has_own_arrays": has_own_arrays,
+        "has_own_arrays": framework.has_own_arrays,
+        "uses_openmp": framework.uses_openmp,
         **vars(variant.bounds),
     }
 
@@ -29,7 +30,7 @@ def _resources(case: Case, first: Problem | None) -> list[int]:
 
 def describe_case(case: Case, first: Problem | None) -> dict[str, object]:
     """`first` is its first problem, or None if that needs a GPU and there is none."""
-    has_own_arrays = first is not None and first.framework.has_own_arrays
+    framework = first.framework if first else NUMPY
     return {
         "name": case.name,
         "about": summary_of(case.inputs),
@@ -41,17 +42,17 @@ def describe_case(case: Case, first: Problem | None) -> dict[str, object]:
         "sweep": case.sweep,
         "has_reference": case.answer is not None,
         "resources": _resources(case, first),
-        "variants": [_describe_variant(variant, has_own_arrays) for variant in case.variants],
+        "variants": [_describe_variant(variant, framework) for variant in case.variants],
         **vars(case.bounds),
     }
 
 
 def describe_extension(extension: Extension) -> dict[str, object]:
-    framework = _frameworks.FRAMEWORKS[extension.arrays]
+    framework = FRAMEWORKS[extension.arrays]
     chosen = f"{framework.name}={framework.library.__version__}"
     return {
         "name": extension.name,
         "is_extension": True,
         "backend": framework.backends,
-        "variants": [_describe_variant(variant, False) | {"chosen": chosen} for variant in extension.variants],
+        "variants": [_describe_variant(variant, framework) | {"chosen": chosen} for variant in extension.variants],
     }

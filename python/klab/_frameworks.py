@@ -19,6 +19,7 @@ Context = Any  # For a `with`.
 class Framework:
     name: str  # Of its module.
     backends = Backend.CUDA | Backend.CPU
+    uses_openmp = False  # And so shares the harness's threads.
     has_own_arrays = False  # Its arrays cannot lie on klab's memory, and it computes on streams or threads of its own.
 
     @property
@@ -164,6 +165,7 @@ class CuPy(Framework):
 
 class PyTorch(Framework):
     name = "torch"
+    uses_openmp = True
 
     def owns(self, value: object) -> bool:
         return type(value) in (self.library.Tensor, self.library.nn.Parameter)

@@ -1,4 +1,4 @@
-"""The text of each kind of region but the plots. docs/results.md lists the kinds and the columns."""
+"""The text of each kind of region but the plots. CONTRIBUTING.md lists the kinds and the columns."""
 
 import math
 import textwrap

@@ -25,7 +25,7 @@ static const char *next_match(const char *pattern, const char **at) {
 
 /* `check` returns how many things it looked at. */
 static void check_pages(size_t (*check)(const char *page, const char *text)) {
-    const char *const patterns[] = {"README.md", "CHANGELOG.md", "docs/*.md", "docs/*/*.md"};
+    const char *const patterns[] = {"README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/*/*.md"};
     glob_t pages = {0};
     size_t checked = 0;
     for (size_t i = 0; i < KLAB_LENGTH(patterns); i++)
@@ -54,7 +54,7 @@ static bool has_anchor(const char *text, const char *anchor) {
 static size_t check_links(const char *page, const char *text) {
     KLAB_LOCAL_TEXT(folder);
     size_t count = 0;
-    for (const char *link; (link = next_match("(]\\()([^):]+)\\)", &text)); count++) {
+    for (const char *link; (link = next_match("(]\\()([^): ]+)\\)", &text)); count++) {
         const int length = (int)strcspn(link, "#");
         const char *target = length > 0 ? test_format("%s/%.*s", klab_folder_of(folder, page), length, link) : page;
         require(access(target, F_OK) == 0, "%s links to %s, which is not there", page, link);

@@ -77,14 +77,14 @@ static void a_run_records_the_modules_own_build(void **state) {
           "commit -q --allow-empty -m First");
     write_case("project/fill.c", "");
     KLAB(0, "run", "project/fill.c", INTO_RUN, "--", "-O0", "-DNAME=a b");
-    assert_string_equal(recorded("build", "c_flags"), "-fopenmp -O0 '-DNAME=a b'");
+    assert_string_equal(recorded("build", "c_flags"), "-falign-functions=64 -fopenmp -O0 '-DNAME=a b'");
     assert_contains(expect_exit(0, "git", "-C", "project", "rev-parse", "HEAD").out, recorded(NULL, "commit"));
     assert_int_equal(strlen(recorded(NULL, "commit")), 12);
     assert_contains(read_file("run/run.json", NULL), "\"dirty\": true"); /* The commit lacks the file. */
 
     SHELL("git -C project add .; git -C project -c user.name=Test -c user.email=test@example.invalid commit -qm Next");
     KLAB(0, "run", "project/fill.c", INTO_RUN);
-    assert_string_equal(recorded("build", "c_flags"), "-O3 -fopenmp");
+    assert_string_equal(recorded("build", "c_flags"), "-O3 -falign-functions=64 -fopenmp");
     assert_contains(read_file("run/run.json", NULL), "\"dirty\": false");
 
     write_text("project/new.h", "");

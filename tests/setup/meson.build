@@ -6,7 +6,7 @@ if not have_cuda
   subdir_done()
 endif
 
-tests += {'setup/toolkits': []}
+tests += {'setup/mig': [], 'setup/toolkits': []}
 host_pointers = executable(
   'test_host_pointers',
   'test_host_pointers.c',

@@ -6,14 +6,16 @@
 
 #include <klab/family.h>
 
+#include "tests/kernels/clusters.h"
 #include "tests/support/support.h"
 
 /* Calls `test` with options that name each variant on the back end under test. On the CPU, one is the reference. */
 static inline void for_each_variant(const klab_variant *const *variants, void (*test)(const klab_options *options)) {
     size_t tested = 0;
     for (; *variants; variants++) {
-        const bool needs_hopper = strcmp((*variants)->name, "cluster") == 0;
-        if ((*variants)->backend != test_backend() || (needs_hopper && test_device()->arch < 90))
+        const bool needs_clusters = strcmp((*variants)->name, "cluster") == 0;
+        if ((*variants)->backend != test_backend() ||
+            (needs_clusters && !(TEST_BUILDS_CLUSTERS && test_device()->arch >= 90)))
             continue;
         print_message("variant %s\n", (*variants)->name);
         test(&(klab_options){.backend = test_backend(), .variant = (*variants)->name});
