@@ -20,8 +20,8 @@ double klab_default_rtol(klab_type type) {
     return klab_type_is_float(type) ? ldexp(1, epsilons_log2 - facts.fraction_bits) : 0;
 }
 
-static double magnitude(klab_type type, const void *values, size_t index) {
-    const double value = fabs(klab_get(type, values, index));
+static double finite_value(klab_type type, const void *values, size_t index) {
+    const double value = klab_get(type, values, index);
     return isfinite(value) ? value : 0;
 }
 
@@ -30,7 +30,7 @@ static double upper_quartile(klab_type type, const void *values, size_t count) {
     const size_t taken = klab_min(count, SAMPLE);
     g_autofree double *sample = g_new(double, taken);
     for (size_t i = 0; i < taken; i++)
-        sample[i] = magnitude(type, values, count > SAMPLE ? klab_random(0, i) % count : i);
+        sample[i] = fabs(finite_value(type, values, count > SAMPLE ? klab_random(0, i) % count : i));
     klab_sort(sample, taken);
     size_t kept = 0;
     for (size_t first = 0, end = 0; first < taken; first = end) {
@@ -45,19 +45,22 @@ static double upper_quartile(klab_type type, const void *values, size_t count) {
     return kept ? sample[kept * 3 / 4] : 0;
 }
 
-/* Squares are summed in units of `cap`. One that overflows only makes its row reach the cap. */
-static double largest_row_rms(klab_type type, const void *values, size_t count, size_t row, double cap) {
+/* A row's size is its root mean square plus its standard deviation: values of both signs come of more cancellation than
+ * values of one size. Sums are in units of `cap`, and one that overflows only makes its row reach the cap. */
+static double largest_row_size(klab_type type, const void *values, size_t count, size_t row, double cap) {
     double largest = 0;
 #pragma omp parallel for schedule(static) reduction(max : largest) if (count > SAMPLE * LEAST_ROW)
     for (size_t first = 0; first <= count - row; first += row) {
-        double squares = 0;
+        double mean = 0;
+        double mean_square = 0;
         for (size_t i = first; i < first + row; i++) {
-            const double value = magnitude(type, values, i) / cap;
-            squares += value * value;
+            const double value = finite_value(type, values, i) / cap;
+            mean += value / (double)row;
+            mean_square += value * value / (double)row;
         }
-        largest = fmax(largest, squares);
+        largest = fmax(largest, sqrt(mean_square) + sqrt(fmax(0, mean_square - mean * mean)));
     }
-    return cap * fmin(1, sqrt(largest / (double)row));
+    return cap * fmin(1, largest);
 }
 
 /* Rows differ in size, as in causal attention, so the largest counts. The quartile keeps a few huge values from
@@ -71,7 +74,7 @@ double klab_scale_of(klab_type type, const void *expected, size_t count, size_t 
         return 0;
     row = klab_min(klab_round_up(LEAST_ROW, klab_max(row, 1)), count);
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(digits, sizeof digits, "%.1e", largest_row_rms(type, expected, count, row, cap));
+    g_ascii_formatd(digits, sizeof digits, "%.1e", largest_row_size(type, expected, count, row, cap));
     return fmin(g_ascii_strtod(digits, NULL), DBL_MAX);
 }
 

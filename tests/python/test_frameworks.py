@@ -199,6 +199,12 @@ def test_attention(torch_library, dtype, is_causal):
         bench(partial(exact, factor=1 / 7), inputs=inputs, reference=exact)
 
 
+def test_attention_against_a_reference_that_is_in_bfloat16_too(torch_library):
+    fused = torch_library.xp.nn.functional.scaled_dot_product_attention
+    inputs = torch_library.inputs(*[(1, 2, 512, 64)] * 3, dtype="bfloat16")
+    assert bench(fused, inputs=inputs, reference=lambda q, k, v: (q @ k.mT / 8).softmax(-1) @ v).status == "ok"
+
+
 def test_gradients(torch_library):
     def gradient(x):
         return torch_library.xp.autograd.grad((x * x).sum(), x)
