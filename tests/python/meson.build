@@ -9,12 +9,13 @@ python_tests = {
   'python-gpu': ['cuda'],
   'torch': both,
 }
+python_places = [meson.project_build_root() / 'python', klab.full_path()]
 foreach name, backends : get_option('b_sanitize') == 'none' ? python_tests : {}
   foreach backend : backends
     test(
       name + (backends.length() > 1 ? '-' + backend : ''),
       find_program('run'),
-      args: [meson.project_build_root() / 'python', klab, backend, files('test_@0@.py'.format(name.split('-')[-1]))],
+      args: [python_places, backend, files('test_@0@.py'.format(name.split('-')[-1]))],
       suite: backend == 'cuda' ? 'gpu' : 'cpu',
       env: test_env,
       depends: [programs, python_package],
