@@ -176,7 +176,8 @@ static bool has_roofs(const klab_chooser *c, const GArray *ceilings) {
     bool memory = false, arithmetic = false;
     for (size_t i = 0; i < ceilings->len; i++) {
         const klab_ceiling ceiling = klab_ceiling_of_case(cell(c, klab_row_at(ceilings, i), "case"));
-        memory |= ceiling < KLAB_CEILING_COUNT && klab_kind_of_ceiling(ceiling) == KLAB_BANDWIDTH;
+        /* An imported row does not say what it counts. */
+        memory |= strcmp(cell(c, klab_row_at(ceilings, i), "item"), "byte") == 0;
         arithmetic |= ceiling < KLAB_CEILING_COUNT && klab_kind_of_ceiling(ceiling) == KLAB_ARITHMETIC;
     }
     return memory && arithmetic;

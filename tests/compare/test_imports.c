@@ -117,6 +117,15 @@ static void klabs_own_file_joins_its_run(void **state) {
             assert_near(klab_table_number(&table, row, "change_pct"), 0, 1e-6);
 }
 
+/* Its ceilings have no units there, so it has no roofline. */
+static void klabs_own_file_is_reported(void **state) {
+    (void)state;
+    expect_exit(0, "env", "KLAB_CEILINGS=all", in_build("klab"), "run", "wave_step", "-anx=ny=32,64", "-asteps=2",
+                "--backend=cpu", "--variant=auto", "--benchmark_dry_run", "--out=run");
+    expect_exit(0, in_build("klab"), "report", "run/benchmark.json", "--out=plots");
+    assert_contains(read_file("plots/report.html", NULL), "wave_step");
+}
+
 /* ---- nvbench ---- */
 
 static const char *figure(const char *tag, double value) {
@@ -243,6 +252,7 @@ int main(void) {
         scratch_test(the_plot_shows_a_templates_whole_name),
         scratch_test(errors_fail_and_skips_do_not),
         scratch_test(klabs_own_file_joins_its_run),
+        scratch_test(klabs_own_file_is_reported),
         scratch_test(nvbench_states_become_rows),
         scratch_test(nvbench_formats_join),
         scratch_test(saved_files_read_as_clean_ones),
