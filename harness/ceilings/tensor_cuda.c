@@ -37,8 +37,10 @@ static klab_status plan_product(const klab_call *call, klab_plan *plan) {
     ENTRY(MatmulAlgoGetHeuristic)                                                                                      \
     ENTRY(MatmulDescCreate)                                                                                            \
     ENTRY(MatmulDescDestroy)                                                                                           \
-    ENTRY(MatmulDescSetAttribute) ENTRY(MatmulPreferenceCreate) ENTRY(MatmulPreferenceDestroy)                         \
-        ENTRY(MatmulPreferenceSetAttribute) ENTRY(MatrixLayoutCreate) ENTRY(MatrixLayoutDestroy)
+    ENTRY(MatmulDescSetAttribute)                                                                                      \
+    ENTRY(MatmulPreferenceCreate)                                                                                      \
+    ENTRY(MatmulPreferenceDestroy)                                                                                     \
+    ENTRY(MatmulPreferenceSetAttribute) ENTRY(MatrixLayoutCreate) ENTRY(MatrixLayoutDestroy)
 
 #define DECLARE(name) __typeof__(&cublasLt##name) name; /* NOLINT(bugprone-macro-parentheses): a member's name. */
 static struct { FUNCTIONS(DECLARE) } lt;
