@@ -197,15 +197,22 @@ void klab_problem_files(const klab_problem *problem, GPtrArray *files) {
     }
 }
 
+int64_t klab_axis_integer(const klab_axis *axis, const void *data) {
+    const char *member = (const char *)data + axis->offset;
+    int64_t whole = 0;
+    if (axis->width < sizeof whole)
+        return (int64_t)klab_get((axis->is_signed ? KLAB_I8 : KLAB_U8) + __builtin_ctzl(axis->width), member, 0);
+    memcpy(&whole, member, sizeof whole);
+    return whole;
+}
+
 void klab_problem_describe(const klab_problem *problem, GString *text) {
     const char *separator = "";
     for (size_t i = 0; i < problem->entry->axis_count; i++) {
         const klab_axis *axis = &problem->entry->axes[i];
         if (axis->kind != KLAB_INTEGER)
             continue;
-        const klab_type type = (axis->is_signed ? KLAB_I8 : KLAB_U8) + __builtin_ctzl(axis->width);
-        g_string_append_printf(text, "%s%s=%.0f", separator, axis->name,
-                               klab_get(type, (char *)problem->data + axis->offset, 0));
+        g_string_append_printf(text, "%s%s=%" PRId64, separator, axis->name, klab_axis_integer(axis, problem->data));
         separator = " ";
     }
 }

@@ -31,6 +31,9 @@ void klab_problem_close(klab_problem *problem);
 /* Appends the values of its data axes that are files, and not generators. */
 void klab_problem_files(const klab_problem *problem, GPtrArray *files);
 
+/* The member of an integer axis, or the position of a choice, in a problem's struct. */
+int64_t klab_axis_integer(const klab_axis *axis, const void *data);
+
 /* Appends the integer axes as the struct has them now, which a case's `shrink` or `shorten` may have changed. */
 void klab_problem_describe(const klab_problem *problem, GString *text);
 

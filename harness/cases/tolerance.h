@@ -10,7 +10,7 @@ double klab_default_rtol(klab_type type);
 
 /* The size of the values that an element near zero was probably the difference of. `row` is the last axis's length.
  * NaN if any element is. */
-double klab_scale_of(klab_type type, const void *expected, size_t count, size_t row);
+KLAB_API double klab_scale_of(klab_type type, const void *expected, size_t count, size_t row);
 
 /* Of a float, with room for underflow. */
 klab_tolerance klab_scaled_tolerance(klab_type type, double rtol, double scale);

@@ -72,7 +72,7 @@ typedef enum klab_trend { KLAB_SAME, KLAB_FASTER, KLAB_SLOWER, KLAB_UNSURE } kla
  * threshold, and its `margin` rules out a slowdown of that much. */
 klab_trend klab_trend_of(const klab_change *change);
 
-/* The estimate that stands behind that verdict: the mean's, if that shows a slowdown which the typical call does not. */
+/* The estimate behind that verdict: the mean's, if that shows a slowdown which the typical call does not. */
 const klab_estimate *klab_deciding_estimate(const klab_change *change);
 
 /* The ends of its interval. */

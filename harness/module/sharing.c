@@ -30,7 +30,8 @@ static bool is_own_library(const char *library) {
 }
 
 /* The loader takes a library that is loaded for any other of the same name. That does no harm if both modules need the
- * same names and look for them in the same folders, which also covers the libraries of those, and what they `dlopen`. */
+ * same names and look for them in the same folders, which also covers the libraries of those, and what they
+ * `dlopen`. */
 static char *describe_libraries(const klab_shared_object *object, const char *path) {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < object->libraries->len; i++)

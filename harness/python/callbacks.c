@@ -36,10 +36,6 @@ json_t *klab_python_call_request(const char *task, const klab_call *call) {
 
 /* ---- Tolerances ---- */
 
-double klab_python_scale(klab_type type, const void *expected, size_t count, size_t row) {
-    return klab_scale_of(type, expected, count, row);
-}
-
 /* `owner` is the case or the variant. Beside a float, its bounds are not meant for an integer, such as an index. */
 static void apply_bounds(const json_t *owner, const klab_python_problem *problem, size_t buffer,
                          klab_tolerance *tolerance) {

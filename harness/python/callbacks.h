@@ -33,7 +33,4 @@ void klab_python_set_case_calls(klab_case *spec, bool has_reference);
 /* It names the problem of `call`, and lists its buffers. */
 json_t *klab_python_call_request(const char *task, const klab_call *call);
 
-/* As klab_scale_of. */
-KLAB_API double klab_python_scale(klab_type type, const void *expected, size_t count, size_t row);
-
 #endif

@@ -13,17 +13,13 @@ typedef void (*timed_call)(klab_stream stream);
 
 /* ---- A compiled case's problem ---- */
 
-static json_t *value_of(const klab_axis *axis, const char *member) {
+static json_t *value_of(const klab_axis *axis, const void *problem) {
+    const char *member = (const char *)problem + axis->offset;
     if (axis->kind == KLAB_DATA)
         return klab_json_string(*(const char *const *)member);
     if (axis->kind == KLAB_REAL)
         return json_real(klab_get(axis->width == sizeof(float) ? KLAB_F32 : KLAB_F64, member, 0));
-    const klab_type type = (axis->is_signed ? KLAB_I8 : KLAB_U8) + __builtin_ctzl(axis->width);
-    json_int_t integer = 0;
-    if (axis->width == sizeof integer)
-        memcpy(&integer, member, sizeof integer);
-    else
-        integer = (json_int_t)klab_get(type, member, 0);
+    const json_int_t integer = klab_axis_integer(axis, problem);
     if (axis->kind == KLAB_INTEGER)
         return json_integer(integer);
     KLAB_LOCAL_WORDS(choices);
@@ -51,7 +47,7 @@ static klab_status request_compiled(const klab_call *call, json_t **request) {
     json_t *described = json_array();
     for (const klab_axis *axis = spec->axes; axis && axis->name; axis++) {
         const char *dot = strrchr(axis->name, '.');
-        json_object_set_new(values, dot ? dot + 1 : axis->name, value_of(axis, (char *)call->problem + axis->offset));
+        json_object_set_new(values, dot ? dot + 1 : axis->name, value_of(axis, call->problem));
     }
     for (size_t i = 0; i < layout->count; i++) {
         json_array_append_new(buffers, klab_python_address(call->buffers[i]));

@@ -11,7 +11,6 @@ from types import FrameType
 from typing import Any, Literal
 
 from . import _cases, _frameworks, _native
-from ._arguments import Arguments
 from ._cases import Bounds, Case, Variant, checked_device, parameters_of
 from ._catalog import describe_case
 from ._errors import Error, WrongResult
@@ -75,22 +74,19 @@ def _result_of(row: Row, problem: Problem) -> Result:
     return Result(row["status"], row["median_ns"], samples, checks, missing, tuple(row["flags"].split()), widen(row))
 
 
-def _open_problem(case: Case) -> Problem:
-    """A function that is given no arrays may show its device by its result."""
-    probe = Arguments(case.inputs(**({"seed": 1} if "seed" in parameters_of(case.inputs) else {})), [])
-    if probe.buffers:
-        return Problem(case, {}, seeds_globals=False)
-    result = case.variants[0].function(*probe.bind([]))
-    values = Returned(result, [], []).values
-    on_gpu = [value for value in values if value.place.gpu is not None]
-    if on_gpu or type(result).__name__ == "CompiledKernel":
-        case.device = case.device or "cuda"
-    elif any(value.place.layout.shape for value in values):
-        case.device = case.device or "cpu"
-    problem = Problem(case, {}, seeds_globals=False)
-    if on_gpu and case.device == "cuda":
-        problem.framework, problem.gpu = on_gpu[0].framework, on_gpu[0].place.gpu
-    return problem
+class _Call(Problem):
+    def _choose_device(self, device: str | None) -> None:
+        """A function that is given no arrays may show its device by its result."""
+        result = self.case.variants[0].function(*self.bind([]))
+        values = Returned(result, [], []).values
+        on_gpu = [value for value in values if value.place.gpu is not None]
+        if on_gpu or type(result).__name__ == "CompiledKernel":
+            device = device or "cuda"
+        elif any(value.place.layout.shape for value in values):
+            device = device or "cpu"
+        super()._choose_device(device)
+        if on_gpu and device == "cuda":
+            self.framework, self.gpu = on_gpu[0].framework, on_gpu[0].place.gpu
 
 
 @contextmanager
@@ -180,7 +176,7 @@ def bench(
             'klab.bench cannot run while klab is at work; in a file of cases, put it under `if __name__ == "__main__"`'
         )
     try:
-        problem = _open_problem(case)
+        problem = _Call(case, {}, seeds_globals=False)
         return _result_of(_measure(problem, cache == "hot", max_time), problem)
     finally:
         _busy.release()

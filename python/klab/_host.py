@@ -30,7 +30,7 @@ def show(error: BaseException) -> None:
     print("".join(users_traceback(error).format()), end="", file=sys.stderr, flush=True)
 
 
-def _escaped(path: Path) -> str:
+def _escaped(path: Path | str) -> str:
     return quote(os.fsencode(path))
 
 
@@ -79,7 +79,7 @@ def write_catalog(path: str, out: str, timeout: str) -> int:
             "sources": [_escaped(source) for source in sources],
             "identity": _project.identity_of(sources),
         },
-        "extends": extended and {name: [quote(os.fsencode(w)) for w in words] for name, words in extended.items()},
+        "extends": extended and {name: [_escaped(word) for word in words] for name, words in extended.items()},
         "versions": _project.versions(),
         "shadowed": _project.shadowed_package(root, packages),
         "has_traceback": any("fault" in entry for entry in entries),

@@ -206,13 +206,15 @@ class Problem(Signature):
         self.first.arrays.clear()
         work = self.case.counts
         traffic = sum(_bytes_used(b) * (2 if b.role == Role.INOUT else 1) for b in self.buffers)
-        flops = float(call_with_axes(work.flops, self.axes)) if work.flops else 0
+        needs = [0.0] * len(RESOURCES)
+        if work.flops:
+            needs[self.resource()] = float(call_with_axes(work.flops, self.axes))
         return {
             "buffers": [
                 _describe_buffer(buffer, scales[index]) | {"precision": self._precision(index)}
                 for index, buffer in enumerate(self.buffers)
             ],
-            "needs": [flops if index == self.resource() else 0 for index in range(len(RESOURCES))],
+            "needs": needs,
             "bytes": float(call_with_axes(work.bytes, self.axes)) if work.bytes else traffic,
             "items": float(call_with_axes(work.items, self.axes))
             if work.items

@@ -93,7 +93,8 @@ static void they_alternate_with_a_worker_each_too(void **state) {
     assert_int_equal(found.in_one_process, 0);
 }
 
-/* The 50th and 51st calls are among the pairs. The other side's point may be lost with the worker, and is measured alone. */
+/* The 50th and 51st calls are among the pairs. The other side's point may be lost with the worker, and is then
+ * measured alone. */
 static void a_side_that_fails_among_the_samples_is_the_one_blamed(void **state) {
     (void)state;
     const char *const faults[][2] = {{"#define ON_CALL bytes -= calls / 2 == 25 ? 8 : 0", "wrong"},
