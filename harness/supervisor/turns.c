@@ -7,6 +7,9 @@ enum { FEWEST_PAIRS = 2, ENOUGH_PAIRS = 20 };
 /* Stands for `max_time` while a point is opened. Its warm-up can be short, since a slow ramp moves both sides alike. */
 static const double OPENING_SECONDS = 0.01;
 
+/* Of the time that opening took. A point that is dear to open is dear to give another round, so it gets more pairs. */
+static const double SAMPLING_SHARE = 0.5;
+
 /* Of `max_time`. An H200's clock answers a new load within 0.1 s, and then swings for a few tenths. */
 static const double LONG_TURN = 2.5, SETTLING_SHARE = 1.0 / 3;
 
@@ -129,12 +132,14 @@ klab_status klab_take_turns(const klab_partner *partners, klab_instruction openi
                             klab_pairs *pairs) {
     turns t = {.partners = partners, .pairs = pairs, .flags = opening.was_throttled ? KLAB_FLAG_THROTTLED : 0};
     pairs->states[0] = pairs->states[1] = KLAB_POINT_NOT_OPEN;
+    const double started = klab_now();
     opening.step = KLAB_STEP_OPEN;
     opening.place = 0;
     KLAB_TRY(ask(&t, opening, NULL));
     opening.place = 1;
     if (pairs->states[0] == KLAB_POINT_PASSING)
         KLAB_TRY(ask(&t, opening, NULL));
+    budget.min_time = fmax(budget.min_time, fmin(SAMPLING_SHARE * (klab_now() - started), budget.max_time));
     KLAB_TRY(take_samples(&t, budget));
     for (size_t place = KLAB_PAIR; place-- > 0;)
         if (pairs->states[place] == KLAB_POINT_PASSING)

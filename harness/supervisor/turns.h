@@ -55,7 +55,7 @@ typedef struct klab_pairs {
 } klab_pairs;
 
 /* Gives each partner the `opening` instruction, the first one first, samples the two points and closes them. The pairs
- * take the budget's `min_time`, and go on towards its `max_time` while they are few. */
+ * take the budget's `min_time`, and go on towards its `max_time` while they are few or if the opening was slow. */
 klab_status klab_take_turns(const klab_partner *partners, klab_instruction opening, klab_budget budget,
                             klab_pairs *pairs);
 

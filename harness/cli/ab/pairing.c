@@ -4,7 +4,7 @@
 
 /* The points of a round share this much sampling, which is about what starting a worker costs. So the fewer are still
  * open, the longer each is sampled. */
-static const double ROUND_SECONDS = 0.5, LEAST_SECONDS = 0.02;
+static const double ROUND_SECONDS = 0.3, LEAST_SECONDS = 0.02;
 
 static klab_status tell(const klab_partner *partner, klab_instruction instruction) {
     klab_response unused;
