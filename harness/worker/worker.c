@@ -178,6 +178,18 @@ static klab_status require_instruments(klab_platform *platform, const klab_reque
     return klab_failed(tracer) ? KLAB_FAIL(KLAB_INVALID, "--timer cupti: %s", tracer.message) : klab_ok();
 }
 
+/* A ceiling can take a GPU to its power cap, and the clock then stays down for a moment. The next point must not pay for
+ * that. A card that does not recover is waited for only once. */
+static void recover_from_ceiling(klab_worker *worker, const klab_platform *platform) {
+    enum { MOST_POLLS = 50, POLL_MICROSECONDS = 10000 };
+    if (!worker->follows_ceiling || worker->stays_throttled || !platform->calls->conditions)
+        return;
+    int polls = 0;
+    while (platform->calls->conditions(platform).throttled && ++polls < MOST_POLLS)
+        g_usleep(POLL_MICROSECONDS);
+    worker->stays_throttled = polls == MOST_POLLS;
+}
+
 static klab_status serve_new_point(klab_worker *worker, const klab_request *request, klab_reply *reply) {
     klab_platform *platform = &worker->platforms[request->backend == KLAB_CPU];
     close_points(worker, request->place);
@@ -195,7 +207,10 @@ static klab_status serve_new_point(klab_worker *worker, const klab_request *requ
         return klab_ok();
     }
 
-    klab_range_push(worker->modules[request->module].catalog->entries[request->entry].spec.name);
+    const klab_entry *entry = &worker->modules[request->module].catalog->entries[request->entry];
+    recover_from_ceiling(worker, platform);
+    worker->follows_ceiling = entry->is_ceiling;
+    klab_range_push(entry->spec.name);
     klab_range_push(request->name);
     const klab_status status = run_point(worker, platform, request, reply);
     klab_range_pop();

@@ -19,6 +19,7 @@ typedef struct klab_worker {
     klab_platform platforms[2];
     uint64_t settings[2]; /* Of the process, when each was opened. With two modules, a change fails the request. */
     klab_open_point *points[KLAB_PAIR]; /* By place. */
+    bool follows_ceiling, stays_throttled;
 } klab_worker;
 
 void klab_worker_serve(klab_worker *worker, const klab_request *request, klab_reply *reply);
