@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Holds klab's timers, flush and limits against nvbench and Nsight, on this machine's GPU.
 
-It writes each step's files and log into OUT, and the tables into OUT/tables.md. A step that fails, as one does whose
-tool is not installed, leaves its cells empty and makes the status 1. A second start does only what is left.
+It writes each step's files and log into OUT, the times into OUT/timers.csv, and all tables into
+OUT/tables.md. A step that fails, as one does whose tool is not installed, leaves its cells empty and makes the status 1.
+A second start does only what is left.
 """
 
 import argparse
@@ -21,6 +22,15 @@ MOST_PERCENT = 105
 STEP_SECONDS = 45  # So that one step which hangs leaves time for the others.
 LIMITS_SHARE = 0.4  # Of the time, kept for the last steps.
 GRACE_SECONDS = 10
+TIMERS = {
+    "cold_events_ns": "Cold: klab, events",
+    "cold_nvbench_ns": "nvbench",
+    "cold_cupti_ns": "klab, CUPTI",
+    "cold_ncu_ns": "Nsight Compute",
+    "hot_events_ns": "Hot: klab, events",
+    "hot_cupti_ns": "klab, CUPTI",
+    "hot_nsys_ns": "Nsight Systems",
+}
 
 Row = dict[str, str]
 Point = tuple[str, str, str]  # Case, parameters and variant.
@@ -115,7 +125,7 @@ def nvbench_times(path: Path) -> Times:
             summary = summaries.get("nv/cold/time/gpu/median") or summaries.get("nv/cold/time/gpu/mean")
             if summary:
                 point = (benchmark["name"], f"n={state['axis_values'][0]['value']}", "plain")
-                times[point] = 1e9 * float(summary["data"][0]["value"])
+                times[point] = round(1e9 * float(summary["data"][0]["value"]))
     return times
 
 
@@ -124,17 +134,27 @@ def table(heading: str, titles: Sequence[str], rows: Iterable[Sequence[str]]) ->
     return f"{heading}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def time_table(heading: str, columns: dict[str, Times]) -> str:
+def write_times(path: Path, device: str, columns: dict[str, Times]) -> None:
     points = dict.fromkeys(point for times in columns.values() for point in times)
-    rows = (
-        [" ".join(point), *(f"{times[point] / 1e3:.2f}" if point in times else "" for times in columns.values())]
-        for point in points
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["device", "case", "params", "variant", *columns])
+        writer.writerows([device, *point, *(times.get(point, "") for times in columns.values())] for point in points)
+
+
+def time_table(path: Path) -> str:
+    """The table in docs/timers.md."""
+    with path.open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    cells = (
+        [name_of(row).removesuffix(" plain"), *(row[key] and f"{float(row[key]) / 1e3:.2f}" for key in TIMERS)]
+        for row in rows
     )
-    return table(heading, ["Kernel", *columns], rows)
+    return table(f"{rows[0]['device'] if rows else 'No device'}, in us:", ["Kernel", *TIMERS.values()], cells)
 
 
 def name_of(row: Row) -> str:
-    return " ".join(row[column] for column in ("case", "params", "variant", "block") if row[column])
+    return " ".join(row[column] for column in ("case", "params", "variant", "block") if row.get(column))
 
 
 def limits_table(study: Study) -> str:
@@ -149,22 +169,19 @@ def limits_table(study: Study) -> str:
 
 
 def tables(study: Study) -> list[str]:
-    cold = {
-        "klab, events": study.times("events-cold"),
-        "nvbench": nvbench_times(study.out / "nvbench.json"),
-        "klab, CUPTI": study.times("cupti-cold"),
-        "Nsight Compute": study.times("ncu", "counters.csv", "ncu_ns"),
+    columns = {
+        "cold_events_ns": study.times("events-cold"),
+        "cold_nvbench_ns": nvbench_times(study.out / "nvbench.json"),
+        "cold_cupti_ns": study.times("cupti-cold"),
+        "cold_ncu_ns": study.times("ncu", "counters.csv", "ncu_ns"),
+        "hot_events_ns": study.times("events-hot"),
+        "hot_cupti_ns": study.times("cupti-hot"),
+        "hot_nsys_ns": study.times("nsys", "trace.csv", "span_ns"),
     }
-    hot = {
-        "klab, events": study.times("events-hot"),
-        "klab, CUPTI": study.times("cupti-hot"),
-        "Nsight Systems": study.times("nsys", "trace.csv", "span_ns"),
-    }
+    write_times(study.out / "timers.csv", " and ".join({row["device"] for row in study.rows("events-cold")}), columns)
     energy = ([name_of(row), row["joules"], row["watts"]] for row in study.rows("energy"))
-    devices = " and ".join({row["device"] for row in study.rows("events-cold")})
     return [
-        time_table(f"Cold, in us, on {devices}. Nsight Compute flushes with `--cache-control all`.", cold),
-        time_table("Hot, in us.", hot),
+        time_table(study.out / "timers.csv"),
         table("Energy.", ["Kernel", "J", "W"], energy),
         limits_table(study),
     ]
