@@ -48,6 +48,7 @@ const klab_case wave_step_case = {
                                    KLAB_SWEEP(KLAB_DEFAULT, KLAB_CPU, "nx=ny=2^6..2^12:2 steps=1"),
                                    KLAB_SWEEP(KLAB_DEFAULT, KLAB_CPU, "nx=ny=2^6..2^10:2,2048 steps=48"),
                                    KLAB_SWEEP(KLAB_TARGETS, KLAB_CUDA, "nx=8191,8192 ny=8192 steps=1,120"),
+                                   KLAB_SWEEP(KLAB_TARGETS, KLAB_CUDA, "nx=ny=1024 steps=480"),
                                    KLAB_SWEEP(KLAB_TARGETS, BOTH, "nx=ny=128 steps=1000"),
                                    KLAB_SWEEP(KLAB_TARGETS, KLAB_CPU, "nx=8191,8192 ny=4096 steps=1"),
                                    KLAB_SWEEP(KLAB_TARGETS, KLAB_CPU, "nx=ny=2048 steps=120"),

@@ -57,6 +57,7 @@ if have_cuda
     'wave/cluster.cu',
     'wave/columns.cu',
     'wave/relay.cu',
+    'wave/resident.cu',
     'wave/strips.cu',
     'wave/tiles.cu',
   )

@@ -1,7 +1,7 @@
 /* The host's side of strip.cuh: how a run is cut into passes, and a pass into groups. `Design` has
  *
  *     Group, MAX_LEVELS, NAME    its WarpGroup, the most steps that one of its warps takes, and the kernel's name
- *     KERNEL<Levels>             the kernel */
+ *     KERNEL<Levels, IsSquare>   the kernel (levels.cuh) */
 #ifndef KLAB_WAVE_BANDS_CUH
 #define KLAB_WAVE_BANDS_CUH
 
@@ -30,7 +30,7 @@ class BandedPass {
     BandedPass(const klab_call *call, wave_grid grid, size_t depth)
         : device(call->device), nx(grid.nx), ny(grid.ny), depth(depth), levels(klab_divide_up(depth, Group::RUNNERS)),
           block_groups(call->block.x / Group::THREADS), strips(klab_divide_up(nx, Group::WIDTH - 2 * depth)),
-          band_rows(call->knobs[KNOB_ROWS] ? call->knobs[KNOB_ROWS] : cheapest_band()) {}
+          is_square(grid.x == grid.y), band_rows(call->knobs[KNOB_ROWS] ? call->knobs[KNOB_ROWS] : cheapest_band()) {}
 
     auto launch() const {
         return make_launch(Design::NAME, kernel(std::make_integer_sequence<int, Design::MAX_LEVELS>()),
@@ -52,8 +52,10 @@ class BandedPass {
 
     template <int... Offsets>
     auto kernel(std::integer_sequence<int, Offsets...>) const {
-        void (*const kernels[])(wave_grid, wave_pass, Bands) = {Design::template KERNEL<1 + Offsets>...};
-        return kernels[levels - 1];
+        using Kernel = void (*)(wave_grid, wave_pass, Bands);
+        const Kernel general[] = {Design::template KERNEL<1 + Offsets, false>...};
+        const Kernel square[] = {Design::template KERNEL<1 + Offsets, true>...};
+        return (is_square ? square : general)[levels - 1];
     }
 
     /* Each band repeats 2 x depth rows, so the candidates are the fewest bands that fill one wave of groups or two: a
@@ -85,13 +87,16 @@ class BandedPass {
 
     double compute_cost(size_t band) const {
         const double turns = klab_min(band, ny) + 2 * depth + Group::RUNNERS;
-        const double issue = cost_of_fp64(device, 5.0 * levels * Group::COLUMNS) + 8.0 * levels + 90;
+        const double arithmetic = cost_of_fp64(device, (is_square ? 4.0 : 5.0) * levels * Group::COLUMNS);
+        const double issue = arithmetic + 8.0 * levels + 70;
         return turns * cost_of_blocks(device, blocks(band), block_groups * Group::RUNNERS,
                                       registers_for(Group::COLUMNS, levels), issue, 200);
     }
 
     const klab_device *device;
-    size_t nx, ny, depth, levels, block_groups, strips, band_rows;
+    size_t nx, ny, depth, levels, block_groups, strips;
+    bool is_square;
+    size_t band_rows;
 };
 
 template <typename Design>

@@ -8,67 +8,69 @@
  *      row i-3           o   *      o  was finished in the turn before.
  *
  * So a level costs two rows of registers. A lane has `Columns` adjacent columns, and gets its neighbours' by shuffle.
- * The strip's two ends get wrong ones, and that error eats a column a level. */
+ * The strip's two ends get wrong ones, and that error eats a column a level.
+ *
+ * A cell takes five FP64 instructions. Where dx = dy it takes four, since all neighbours then weigh the same: the sum
+ * of those below and to the right of one cell is also the sum of those above and to the left of the next on its
+ * diagonal. */
 #ifndef KLAB_WAVE_LEVELS_CUH
 #define KLAB_WAVE_LEVELS_CUH
 
 #include "kernels/common/row.cuh"
 #include "kernels/wave/wave_internal.h"
 
-/* A row of the next level, but for the term of the row below, which does not exist yet. */
-template <int Columns>
-__device__ Row<Columns> begin_row(const wave_grid &grid, const Row<Columns> &previous, const Row<Columns> &above,
-                                  const Row<Columns> &u) {
-    Row<Columns> sum;
+template <int Columns, int Count, bool IsSquare>
+class Levels {
+  public:
+    using Part = Row<Columns>;
+
+    /* The first half of a turn. It takes a row of two levels, and leaves in their place a row of the two that are
+     * `Count` steps later. That row lies as many rows further up. */
+    __device__ void finish_rows(const wave_grid &grid, Part &previous_place, Part &current_place) {
+        Part current = current_place, previous = previous_place;
 #pragma unroll
-    for (int c = 0; c < Columns; c++) {
-        const double others = fma(grid.y, above.at[c], fma(grid.centre, u.at[c], -previous.at[c]));
-        sum.at[c] = fma(grid.x, left_of(u.at, c) + right_of(u.at, c), others);
+        for (int level = 0; level < Count; level++)
+            finish_row(grid, level, previous, current);
+        previous_place = previous;
+        current_place = current;
     }
-    return sum;
-}
 
-template <int Columns>
-__device__ void finish_row(const wave_grid &grid, Row<Columns> &begun, const Row<Columns> &below) {
+    /* The second half adds the terms that need only the new rows. Going from the last level down, it can put each sum
+     * into a register that has just become free. After two turns all rows are back in theirs, and none was moved. */
+    __device__ void begin_rows(const wave_grid &grid) {
 #pragma unroll
-    for (int c = 0; c < Columns; c++)
-        begun.at[c] = fma(grid.y, below.at[c], begun.at[c]);
-}
-
-/* A turn has two halves. In the first, `lower` comes in begun and goes out finished. In the second, the rows begun now
- * replace `upper`, which the turn before finished. So the caller swaps the two every turn, and no register is ever
- * moved. */
-
-/* From level 0 up, as each row needs the one before. It takes a row of two levels in `previous` and `current`, and
- * leaves there a row of the two that are `Count` steps later, or one fewer if `stops_short`. That row lies as many rows
- * further up. Returns what `previous` held. */
-template <int Columns, int Count>
-__device__ Row<Columns> finish_levels(const wave_grid &grid, Row<Columns> &previous, Row<Columns> &current,
-                                      bool stops_short, Row<Columns> (&lower)[Count + 1],
-                                      const Row<Columns> (&upper)[Count + 1]) {
-    const Row<Columns> earliest = previous;
-    lower[0] = current;
+        for (int level = Count - 1; level >= 0; level--) {
+            const auto &u = finished[level].at;
 #pragma unroll
-    for (int level = 1; level <= Count; level++)
-        finish_row(grid, lower[level], lower[level - 1]);
-
-    if (!stops_short) {
-        previous = upper[Count - 1];
-        current = lower[Count];
-    } else if constexpr (Count > 1) {
-        previous = upper[Count - 2];
-        current = lower[Count - 1];
+            for (int c = 0; c < Columns; c++) {
+                const double sum = fma(grid.centre, u[c], begun[level].at[c]);
+                begun[level].at[c] = IsSquare ? sum : fma(grid.x, left_of(u, c) + right_of(u, c), sum);
+            }
+        }
     }
-    return earliest;
-}
 
-/* From the last level down, as each row replaces one that the later levels need. */
-template <int Columns, int Count>
-__device__ void begin_levels(const wave_grid &grid, const Row<Columns> &earliest,
-                             const Row<Columns> (&lower)[Count + 1], Row<Columns> (&upper)[Count + 1]) {
+  private:
+    /* `current` is the new row of `level`, and `previous` the same row of the level before. They become the row above
+     * that, one level later. */
+    __device__ void finish_row(const wave_grid &grid, int level, Part &previous, Part &current) {
+        const Part above = finished[level];
+        Part lacking, next;
 #pragma unroll
-    for (int level = Count; level > 0; level--)
-        upper[level] = begin_row(grid, level > 1 ? upper[level - 2] : earliest, upper[level - 1], lower[level - 1]);
-}
+        for (int c = 0; c < Columns; c++)
+            lacking.at[c] = IsSquare ? current.at[c] + right_of(above.at, c) : current.at[c];
+#pragma unroll
+        for (int c = 0; c < Columns; c++)
+            next.at[c] = fma(grid.y, lacking.at[c], begun[level].at[c]);
+#pragma unroll
+        for (int c = 0; c < Columns; c++)
+            begun[level].at[c] = fma(grid.y, IsSquare ? left_of(lacking.at, c) : above.at[c], -previous.at[c]);
+        finished[level] = current;
+        previous = above;
+        current = next;
+    }
+
+    /* Of levels 0 to Count - 1, and of 1 to Count. A runner with no step to take passes its rows on as they are. */
+    Part finished[Count ? Count : 1] = {}, begun[Count ? Count : 1] = {};
+};
 
 #endif

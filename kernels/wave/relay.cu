@@ -11,10 +11,10 @@ namespace {
 constexpr int COLUMNS = 8, RUNNERS = 4; /* A runner for each of an SM's schedulers. */
 using RelayGroup = WarpGroup<COLUMNS, RUNNERS>;
 
-template <int Levels>
+template <int Levels, bool IsSquare>
 __global__ void __launch_bounds__(RelayGroup::THREADS, warps_per_scheduler(registers_for(COLUMNS, Levels)))
     wave_relay(wave_grid grid, wave_pass pass, Bands bands) {
-    run_band<RelayGroup, Levels>(grid, pass, bands);
+    run_band<RelayGroup, Levels, IsSquare>(grid, pass, bands);
 }
 
 struct Relay {
@@ -22,8 +22,8 @@ struct Relay {
     static constexpr int MAX_LEVELS = 6; /* What 255 registers hold. */
     static constexpr const char *NAME = "wave_relay";
 
-    template <int Levels>
-    static constexpr auto KERNEL = wave_relay<Levels>;
+    template <int Levels, bool IsSquare>
+    static constexpr auto KERNEL = wave_relay<Levels, IsSquare>;
 };
 
 klab_status plan(const klab_call *call, klab_plan *plan) {

@@ -19,6 +19,7 @@
 
 #include <cuda_pipeline.h>
 
+#include "kernels/common/access.cuh"
 #include "kernels/common/overlap.cuh"
 #include "kernels/common/warp.cuh"
 #include "kernels/wave/levels.cuh"
@@ -61,10 +62,10 @@ struct WarpGroup {
         return static_cast<Slot *>(__cvta_shared_to_generic(address));
     }
 
-    /* A group of several warps is a whole block. */
+    /* A group of several warps is a whole block. Its runners may be in different loops, which this barrier allows. */
     static __device__ void meet() {
         if (RUNNERS > 1)
-            __syncthreads();
+            __barrier_sync(0);
         else
             __syncwarp();
     }
@@ -78,9 +79,9 @@ struct MirroredRows {
         : row(warp_uniform(int(wave_mirror(start, ny)))),
           direction(warp_uniform(int(wave_mirror(start + 1, ny))) - row), last(ny - 1) {}
 
-    __device__ unsigned next() {
+    __device__ unsigned take(bool moves_on) {
         const int taken = row;
-        row += direction;
+        row += moves_on ? direction : 0;
         if (row == 0 || row == last)
             direction = -direction;
         return taken;
@@ -94,29 +95,30 @@ class RowCopier {
     using Slot = typename Group::Slot;
 
     __device__ RowCopier(const wave_grid &grid, int depth, int first_row, int first_column)
-        : rows(first_row - depth, grid.ny), target(ptrdiff_t(first_row * grid.nx) + (first_column - depth + column(0))),
-          place(Group::place_of(column(0))) {
+        : rows(first_row - depth, grid.ny), place(Group::place_of(column(0))) {
 #pragma unroll
         for (int n = 0; n < Group::MOVED; n++) {
             const int at = first_column - depth + column(n);
-            sources[n] = wave_mirror(at, grid.nx);
+            columns[n] = wave_mirror(at, grid.nx);
             keeps[n] = column(n) >= depth && column(n) < Group::WIDTH - depth && at < int(grid.nx);
         }
     }
 
-    __device__ void request(Slot &slot, const wave_grid &grid, const wave_pass &pass) {
-        const size_t start = size_t{rows.next()} * unsigned(grid.nx);
-        const double *previous = pass.previous + start, *current = pass.current + start;
+    /* Past the band's end it asks for the last row again, which L2 has. */
+    __device__ void request(Slot &slot, const wave_grid &grid, const wave_pass &pass, bool has_next) {
+        const size_t start = size_t{rows.take(has_next)} * unsigned(grid.nx);
 #pragma unroll
         for (int n = 0; n < Group::MOVED; n++) {
-            __pipeline_memcpy_async(slot.previous + place + n * STRIDE, previous + sources[n], sizeof(double));
-            __pipeline_memcpy_async(slot.current + place + n * STRIDE, current + sources[n], sizeof(double));
+            const int to = place + n * STRIDE;
+            __pipeline_memcpy_async(slot.previous + to, element(pass.previous + start, columns[n]), sizeof(double));
+            __pipeline_memcpy_async(slot.current + to, element(pass.current + start, columns[n]), sizeof(double));
         }
+        __pipeline_commit();
     }
 
-    __device__ void store(const Slot &slot, const wave_grid &grid, const wave_pass &pass, bool has_previous) {
-        double *previous = pass.new_previous + target, *current = pass.new_current + target;
-        target += grid.nx;
+    __device__ void store(const Slot &slot, const wave_grid &grid, const wave_pass &pass, int row, bool stores_previous,
+                          bool stores_current) const {
+        const ptrdiff_t start = ptrdiff_t{row} * int(grid.nx);
         double earlier[Group::MOVED], later[Group::MOVED];
 #pragma unroll
         for (int n = 0; n < Group::MOVED; n++) {
@@ -125,10 +127,8 @@ class RowCopier {
         }
 #pragma unroll
         for (int n = 0; n < Group::MOVED; n++) {
-            if (keeps[n] && has_previous)
-                previous[n * Group::THREADS] = earlier[n];
-            if (keeps[n])
-                current[n * Group::THREADS] = later[n];
+            store_if(keeps[n] && stores_previous, element(pass.new_previous + start, columns[n]), earlier[n]);
+            store_if(keeps[n] && stores_current, element(pass.new_current + start, columns[n]), later[n]);
         }
     }
 
@@ -140,61 +140,79 @@ class RowCopier {
     }
 
     MirroredRows rows;
-    ptrdiff_t target;
     int place;
-    unsigned sources[Group::MOVED];
+    unsigned columns[Group::MOVED]; /* In the grid. */
     bool keeps[Group::MOVED];
 };
 
-/* The first runners take `Levels` steps, and the others one fewer, so that they add up to the pass's. */
-template <typename Group, int Levels>
+/* A loop that is never entered. The compiler cannot know that, so it moves no instruction past it. Left to mix the
+ * turns, it would need more registers than there are. */
+__device__ inline void stop_reordering(bool never) {
+    while (__builtin_expect(never, 0) && clock() != 0) {
+    }
+}
+
+/* What a runner needs of its group's band. */
+struct Band {
+    int first_row, rows;
+    int lag; /* The turns until the first row is stored. */
+};
+
+/* The two halves of a turn come in whichever order keeps that kernel within its registers. */
+template <typename Group, int Count, bool IsSquare>
+__device__ void take_turns(const wave_grid &grid, const wave_pass &pass, Band band, unsigned runner,
+                           typename Group::Slot *ring, RowCopier<Group> &copier) {
+    Levels<Group::COLUMNS, Count, IsSquare> levels;
+    const int turns = band.lag + band.rows;
+    const auto take_turn = [&](int turn) {
+        __pipeline_wait_prior(Group::AHEAD - 1);
+        Group::meet();
+        stop_reordering(turn == -band.rows);
+        auto &own = ring[(turn - runner) % Group::SLOTS];
+        if (!IsSquare)
+            levels.begin_rows(grid);
+        levels.finish_rows(grid, Group::own_part(own.previous), Group::own_part(own.current));
+        if (IsSquare)
+            levels.begin_rows(grid);
+
+        auto &oldest = ring[unsigned(turn + Group::AHEAD) % Group::SLOTS];
+        const int row = turn - band.lag;
+        const bool is_kept = unsigned(row) < unsigned(band.rows);
+        copier.store(oldest, grid, pass, band.first_row + row, is_kept && (Count > 1 || pass.new_previous), is_kept);
+        copier.request(oldest, grid, pass, turn + Group::SLOTS + 1 < turns);
+    };
+#pragma unroll 1
+    for (int turn = 0; turn < turns; turn += 2) {
+        take_turn(turn);
+        take_turn(turn + 1);
+    }
+    __pipeline_wait_prior(0);
+}
+
+/* The first runners take `Count` steps, and the others one fewer, so that they add up to the pass's. */
+template <typename Group, int Count, bool IsSquare>
 __device__ void run_band(const wave_grid &grid, const wave_pass &pass, Bands bands) {
-    using Part = Row<Group::COLUMNS>;
     const unsigned warp = warp_uniform(threadIdx.x / WARP);
     const unsigned group = Group::RUNNERS > 1 ? 0 : warp, runner = Group::RUNNERS > 1 ? warp : 0;
     typename Group::Slot *ring = Group::ring(group);
-    const int depth = Group::RUNNERS > 1 ? int(pass.steps) : Levels;
-    const bool stops_short = (Levels - 1) * Group::RUNNERS + int(runner) >= depth;
+    const int depth = Group::RUNNERS > 1 ? int(pass.steps) : Count;
 
     /* Neighbouring groups take neighbouring strips, so that the halo which both read comes from DRAM once. */
-    const size_t task = size_t{blockIdx.x} * (blockDim.x / Group::THREADS) + group;
+    const size_t task = Group::RUNNERS > 1 ? blockIdx.x : size_t{blockIdx.x} * (blockDim.x / Group::THREADS) + group;
     if (task / bands.strips * bands.rows >= grid.ny)
         return;
     const int first_row = warp_uniform(int(task / bands.strips * bands.rows));
-    const int rows_in = min(bands.rows, int(grid.ny) - first_row) + 2 * depth;
+    const Band band = {first_row, min(bands.rows, int(grid.ny) - first_row), 2 * depth + Group::RUNNERS};
     RowCopier<Group> copier(grid, depth, first_row, int(task % bands.strips) * (Group::WIDTH - 2 * depth));
     await_launch_before();
 #pragma unroll
-    for (int turn = 0; turn < Group::AHEAD; turn++) {
-        if (turn < rows_in)
-            copier.request(ring[turn], grid, pass);
-        __pipeline_commit();
-    }
+    for (int turn = 0; turn < Group::AHEAD; turn++)
+        copier.request(ring[turn], grid, pass, true);
 
-    /* The copier's branches stand between the halves of the arithmetic. That stops the compiler from mixing those,
-     * which takes more registers than there are. */
-    const auto take_turn = [&](int turn, auto &lower, auto &upper) {
-        __pipeline_wait_prior(Group::AHEAD - 1);
-        Group::meet();
-        auto &own = ring[(turn + Group::SLOTS - runner) % Group::SLOTS];
-        const Part earliest = finish_levels<Group::COLUMNS, Levels>(
-            grid, Group::own_part(own.previous), Group::own_part(own.current), stops_short, lower, upper);
-
-        auto &oldest = ring[unsigned(turn + Group::AHEAD) % Group::SLOTS];
-        if (turn - Group::RUNNERS >= 2 * depth && turn - Group::RUNNERS < rows_in)
-            copier.store(oldest, grid, pass, Levels > 1 || pass.new_previous);
-        if (turn + Group::AHEAD < rows_in)
-            copier.request(oldest, grid, pass);
-        __pipeline_commit();
-
-        begin_levels<Group::COLUMNS, Levels>(grid, earliest, lower, upper);
-    };
-    Part even[Levels + 1] = {}, odd[Levels + 1] = {};
-#pragma unroll 1
-    for (int turn = 0; turn < rows_in + Group::RUNNERS; turn += 2) {
-        take_turn(turn, even, odd);
-        take_turn(turn + 1, odd, even);
-    }
+    if ((Count - 1) * Group::RUNNERS + int(runner) < depth)
+        take_turns<Group, Count, IsSquare>(grid, pass, band, runner, ring, copier);
+    else if constexpr (Group::RUNNERS > 1)
+        take_turns<Group, Count - 1, IsSquare>(grid, pass, band, runner, ring, copier);
 }
 
 #endif

@@ -11,10 +11,10 @@ constexpr unsigned MAX_THREADS = 128;
 /* Columns a lane. With two, a deep strip is half halo. With four, registers run out at 11 levels. */
 constexpr int COLUMNS = 3;
 
-template <int Depth>
+template <int Depth, bool IsSquare>
 __global__ void __launch_bounds__(MAX_THREADS, warps_per_scheduler(registers_for(COLUMNS, Depth)))
     wave_strips(wave_grid grid, wave_pass pass, Bands bands) {
-    run_band<WarpGroup<COLUMNS, 1>, Depth>(grid, pass, bands);
+    run_band<WarpGroup<COLUMNS, 1>, Depth, IsSquare>(grid, pass, bands);
 }
 
 struct Strips {
@@ -22,8 +22,8 @@ struct Strips {
     static constexpr int MAX_LEVELS = 16; /* What 255 registers hold. */
     static constexpr const char *NAME = "wave_strips";
 
-    template <int Depth>
-    static constexpr auto KERNEL = wave_strips<Depth>;
+    template <int Depth, bool IsSquare>
+    static constexpr auto KERNEL = wave_strips<Depth, IsSquare>;
 };
 
 klab_status plan(const klab_call *call, klab_plan *plan) {

@@ -5,6 +5,7 @@
  *         strips     many steps a pass; a warp streams down a strip, in registers        strips.cu
  *         relay      the same for large grids; four warps share a wide strip's steps     relay.cu
  *         tiles      many steps a pass; a block holds a tile in registers                tiles.cu
+ *         resident   all steps in one launch; a tile to an SM, and halos through L2      resident.cu
  *         cluster    all steps in one launch; a cluster of blocks holds the whole grid   cluster.cu
  *   cpu   baseline   the plain reference                                                 reference.c
  *         rows       one step a pass; threads, vectors and streaming stores              cpu_rows.c
@@ -154,6 +155,7 @@ const klab_variant *const klab_wave_variants[] = {
     &wave_cuda_strips,
     &wave_cuda_relay,
     &wave_cuda_tiles,
+    &wave_cuda_resident,
     &wave_cuda_cluster,
     KLAB_AUTO_VARIANT(KLAB_CUDA, &family, run_auto),
 #endif

@@ -63,7 +63,7 @@ KLAB_INLINE double wave_update(wave_grid grid, double previous, double u, double
 
 extern const klab_variant wave_cpu_baseline, wave_cpu_rows, wave_cpu_wavefront;
 extern const klab_variant wave_cuda_baseline, wave_cuda_columns, wave_cuda_strips, wave_cuda_relay, wave_cuda_tiles,
-    wave_cuda_cluster;
+    wave_cuda_resident, wave_cuda_cluster;
 
 #ifdef __cplusplus
 }

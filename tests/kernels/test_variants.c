@@ -29,8 +29,9 @@ static void check(const char *selection) {
 static void wave(void **state) {
     (void)state;
     check("wave -anx=2,3,65,128,301 -any=2,3,67,130 -asteps=1,2,7,37");
-    check("wave -anx=8191 -any=3 -asteps=1,20 --benchmark_filter=-cluster");
-    check("wave -anx=2 -any=300001 -asteps=1,20 --benchmark_filter=-cluster"); /* More block rows than a grid has. */
+    check("wave -anx=8191 -any=3 -asteps=1,20 --benchmark_filter=-cluster|resident");
+    /* More block rows than a grid has. */
+    check("wave -anx=2 -any=300001 -asteps=1,20 --benchmark_filter=-cluster|resident");
 }
 
 static void lorenz96(void **state) {
@@ -85,7 +86,7 @@ static void streamed_outputs(void **state) {
     check(test_format("bitround -an=%zu -amode=nearest", values));
     check(test_format("lorenz96_tendency -ak=37 -amembers=%zu", values / 37));
     check(test_format("lorenz96_tendency -ak=%zu -amembers=3", values / 3));
-    check(test_format("wave -anx=1031 -any=%zu -asteps=1,4 --benchmark_filter=-cluster", values / 1031));
+    check(test_format("wave -anx=1031 -any=%zu -asteps=1,4 --benchmark_filter=-cluster|resident", values / 1031));
     check(test_format("elastic -anx=1031 -any=%zu -asteps=2", values / 1031 / 4));
     if (test_backend() == KLAB_CPU) { /* Rows that are just wide enough to be streamed, or just fail to be. */
         check(test_format("elastic_stress -anx=32,33,41 -any=%zu -acorner_mask=original,any", values / 32 / 4));
@@ -110,6 +111,9 @@ static void knobs(void **state) {
     check("wave --variant=relay -anx=300 -any=40 -asteps=1..24 --knob=depth=24");
     check("wave --variant=tiles -anx=60,201 -any=9,199 -asteps=31 --knob=depth=1,2,7,30 --knob=rows=4,8 "
           "--knob=columns=2,3");
+    /* With a last tile of one cell, and a halo as wide as the grid allows. */
+    check("wave --variant=resident -anx=9,49,225 -any=9,97 -asteps=1,8,25 --knob=depth=2,8,14 --knob=rows=8,12 "
+          "--knob=columns=2..4");
     if (has_clusters())
         check("wave --variant=cluster -anx=2,64,127 -any=2,8,31,63 -asteps=1,2,31 --knob=rows=1..4");
     check("lorenz96_step --variant=warps -ak=4..33,61,256 -amembers=35 -asteps=3 -ascheme=rk4,euler,smoothed "

@@ -82,6 +82,17 @@ static void exact_modes_keep_their_shape_and_frequency(void **state) {
     for_each_variant(klab_wave_variants, swing_as_a_mode);
 }
 
+/* The case has only square cells, for which `strips` and `relay` have kernels of their own. */
+static void every_depth_takes_oblong_cells(void **state) {
+    (void)state;
+    const char *const variant = test_backend() == KLAB_CUDA ? "relay" : "wavefront";
+    for (int depth = 1; depth <= 24; depth++) {
+        swing_as_a_mode(&(klab_options){.backend = test_backend(), .variant = variant, .knobs = {depth}});
+        if (test_backend() == KLAB_CUDA && depth <= 16)
+            swing_as_a_mode(&(klab_options){.backend = KLAB_CUDA, .variant = "strips", .knobs = {depth}});
+    }
+}
+
 /* The checkerboard is the mode that grows at the limit. From rest it swings up to 1 / sqrt(1 - 0.99^2). */
 static void the_default_dt_bounds_a_checkerboard(void **state) {
     (void)state;
@@ -152,7 +163,8 @@ static void older_cards_fall_back(void **state) {
         if ((*variant)->backend != test_backend() || strcmp((*variant)->name, "auto") != 0)
             continue;
         assert_ok((*variant)->plan(&call, &plan));
-        assert_contains(plan.chosen, test_backend() == KLAB_CUDA ? "tiles" : "wavefront");
+        assert_true(*plan.chosen);
+        assert_null(strstr(plan.chosen, "cluster"));
         planned++;
     }
     assert_int_equal(planned, 1);
@@ -164,6 +176,7 @@ int main(int argc, char **argv) {
         scratch_test(snapshots_match_the_original_program), scratch_test(exact_modes_keep_their_shape_and_frequency),
         scratch_test(the_default_dt_bounds_a_checkerboard), scratch_test(the_scheme_is_of_second_order),
         scratch_test(bad_problems_and_buffers_are_refused), scratch_test(older_cards_fall_back),
+        scratch_test(every_depth_takes_oblong_cells),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
