@@ -75,6 +75,12 @@ KLAB_INLINE zfp_block block_from_values(const double values[BLOCK_VALUES]) {
     return block;
 }
 
+/* From integers to values. It may be subnormal or 0, so it is made of two factors that are neither. */
+KLAB_INLINE double scale_of(unsigned header) {
+    const unsigned exponents = header / 2 + 1023 - 62;
+    return power_with_exponent(exponents / 2) * power_with_exponent(exponents - exponents / 2);
+}
+
 KLAB_INLINE void block_to_values(zfp_block block, double values[BLOCK_VALUES]) {
     uint64_t *c = block.coefficients;
     for (int i = 0; i < BLOCK_VALUES; i++)
@@ -85,9 +91,7 @@ KLAB_INLINE void block_to_values(zfp_block block, double values[BLOCK_VALUES]) {
     unlift(&c[0], &c[2]);
     unlift(&c[2], &c[1]);
     unlift(&c[0], &c[3]);
-    /* The scale may be subnormal or 0, so it is made of two factors that are neither. */
-    const unsigned exponents = block.header / 2 + 1023 - 62;
-    const double scale = power_with_exponent(exponents / 2) * power_with_exponent(exponents - exponents / 2);
+    const double scale = scale_of(block.header);
     for (int i = 0; i < BLOCK_VALUES; i++)
         values[i] = scale * (double)(int64_t)c[i];
 }

@@ -19,12 +19,16 @@ __device__ inline bool moves_in_pairs(const double *values, BlockPlace place) {
     return place.count == BLOCK_VALUES && reinterpret_cast<uintptr_t>(values + place.first) % sizeof(double2) == 0;
 }
 
+__device__ inline void load_pairs(const double *from, double (&own)[BLOCK_VALUES]) {
+    const auto *pairs = reinterpret_cast<const double2 *>(from);
+    const double2 front = pairs[0], back = pairs[1];
+    own[0] = front.x, own[1] = front.y, own[2] = back.x, own[3] = back.y;
+}
+
 __device__ inline void load_block(const double *values, BlockPlace place, double (&own)[BLOCK_VALUES]) {
     if (!moves_in_pairs(values, place))
         return block_gather(values + place.first, place.count, own);
-    const auto *pairs = reinterpret_cast<const double2 *>(values + place.first);
-    const double2 front = pairs[0], back = pairs[1];
-    own[0] = front.x, own[1] = front.y, own[2] = back.x, own[3] = back.y;
+    load_pairs(values + place.first, own);
 }
 
 __device__ inline void store_block(const double (&own)[BLOCK_VALUES], BlockPlace place, double *values) {

@@ -1,7 +1,11 @@
 /* The tuned variant for rates 4, 8 and 16, at which a block is one integer of 16, 32 or 64 bits (word.h).
  *
  * The stream is then an array of such slots, and a thread stores or loads its own. No two threads share anything, so
- * there is no tile, no atomic and no barrier. A member's slots are its blocks, and up to three of padding. */
+ * there is no tile, no atomic and no barrier. A member's slots are its blocks, and up to three of padding.
+ *
+ * A thread block takes a tile of one or two slots a thread. In a plain tile, slot i is the block of the values from 4 i
+ * on, whole and aligned. Most tiles are plain, and they skip the search for each slot's member and every check. */
+#include "kernels/common/prefetch.cuh"
 #include "kernels/zfp/kernels.cuh"
 #include "kernels/zfp/word.h"
 
@@ -9,10 +13,12 @@ namespace {
 
 constexpr unsigned MAX_THREADS = 512;
 constexpr size_t MAX_SLOTS = size_t{1} << 31;
-constexpr size_t MANY_SLOTS = size_t{1} << 22;
+constexpr size_t MANY_SLOTS = size_t{1} << 20;
+constexpr unsigned SLOTS_AHEAD = 1 << 17;
 
 struct Slots {
     unsigned count, per_member;
+    unsigned plain;      /* So many from the start. */
     uint64_t reciprocal; /* slot / per_member is (slot + 1) x this >> 64. */
 };
 
@@ -20,9 +26,26 @@ size_t slots_per_member(const zfp_layout &layout) {
     return layout.member_words * (64 / layout.block_bits);
 }
 
-Slots slots_of(const zfp_layout &layout) {
-    const size_t per_member = slots_per_member(layout);
-    return {unsigned(layout.members * per_member), unsigned(per_member), UINT64_MAX / per_member};
+size_t slot_count(const zfp_layout &layout) {
+    return layout.members * slots_per_member(layout);
+}
+
+Slots slots_of(const zfp_layout &layout, const double *values) {
+    const size_t per_member = slots_per_member(layout), count = slot_count(layout);
+    const size_t whole = layout.k == per_member * BLOCK_VALUES ? count : layout.k / BLOCK_VALUES;
+    const bool is_aligned = reinterpret_cast<uintptr_t>(values) % sizeof(double2) == 0;
+    return {unsigned(count), unsigned(per_member), is_aligned ? unsigned(whole) : 0, UINT64_MAX / per_member};
+}
+
+/* A warp's turns lie side by side. */
+template <unsigned TURNS>
+__device__ unsigned slot_at(unsigned turn) {
+    return (blockIdx.x * blockDim.x + threadIdx.x / WARP * WARP) * TURNS + threadIdx.x % WARP + turn * WARP;
+}
+
+template <unsigned TURNS>
+__device__ unsigned tile_end() {
+    return (blockIdx.x + 1) * blockDim.x * TURNS;
 }
 
 struct Seat {
@@ -36,41 +59,92 @@ __device__ Seat seat_of(const zfp_layout &layout, const Slots &slots, unsigned s
     return {slot, slot < slots.count && block < unsigned(layout.member_blocks), place_of(layout, member, block)};
 }
 
-/* A thread loads TURNS blocks before it codes any. Padding is coded as a block of zeros, whose bits are zeros. */
+template <typename Word>
+__device__ Word encoded(const double (&own)[BLOCK_VALUES], size_t first, uint64_t *verdict) {
+    note_nonfinite(own, first, verdict);
+    return Word(word_from_block(block_from_values(own)));
+}
+
+/* A thread loads all its blocks before it codes any. */
+template <typename Word, unsigned TURNS>
+__device__ void encode_plain_tile(const double *__restrict__ values, Word *stream, uint64_t *verdict) {
+    const size_t first = slot_at<TURNS>(0);
+    double own[TURNS][BLOCK_VALUES];
+#pragma unroll
+    for (unsigned turn = 0; turn < TURNS; turn++)
+        load_pairs(values + (first + turn * WARP) * BLOCK_VALUES, own[turn]);
+#pragma unroll
+    for (unsigned turn = 0; turn < TURNS; turn++)
+        stream[first + turn * WARP] = encoded<Word>(own[turn], (first + turn * WARP) * BLOCK_VALUES, verdict);
+}
+
+/* Padding is coded as a block of zeros, whose bits are zeros. */
 template <typename Word, unsigned TURNS>
 __global__ void __launch_bounds__(MAX_THREADS)
     zfp_encode_word(zfp_layout layout, Slots slots, const double *__restrict__ values, Word *stream,
                     uint64_t *verdict) {
+    if (tile_end<TURNS>() <= slots.plain)
+        return encode_plain_tile<Word, TURNS>(values, stream, verdict);
     Seat seats[TURNS];
     double own[TURNS][BLOCK_VALUES] = {};
 #pragma unroll
     for (unsigned turn = 0; turn < TURNS; turn++) {
-        seats[turn] = seat_of(layout, slots, (blockIdx.x * TURNS + turn) * blockDim.x + threadIdx.x);
+        seats[turn] = seat_of(layout, slots, slot_at<TURNS>(turn));
         if (seats[turn].has_block)
             load_block(values, seats[turn].place, own[turn]);
     }
 #pragma unroll
-    for (unsigned turn = 0; turn < TURNS; turn++) {
-        note_nonfinite(own[turn], seats[turn].place.first, verdict);
+    for (unsigned turn = 0; turn < TURNS; turn++)
         if (seats[turn].slot < slots.count)
-            stream[seats[turn].slot] = Word(word_from_block(block_from_values(own[turn])));
+            stream[seats[turn].slot] = encoded<Word>(own[turn], seats[turn].place.first, verdict);
+}
+
+/* A block is one sector, and a store is half of one. Bursts of half sectors are slow, so two neighbouring lanes trade
+ * halves, and store first the even lane's block together, and then the odd lane's. */
+__device__ void store_with_neighbour(const double (&own)[BLOCK_VALUES], double *to) {
+    const bool is_odd = threadIdx.x % 2;
+    const double2 front = {own[0], own[1]}, back = {own[2], own[3]}, given = is_odd ? front : back;
+    const double2 taken = {__shfl_xor_sync(FULL_WARP, given.x, 1), __shfl_xor_sync(FULL_WARP, given.y, 1)};
+    double2 *pairs = reinterpret_cast<double2 *>(to) - is_odd;
+    pairs[0] = is_odd ? taken : front;
+    pairs[2] = is_odd ? back : taken;
+}
+
+/* The loads are small and wait behind many stores, so L2 is asked for a later tile's slots. */
+template <typename Word, unsigned TURNS>
+__device__ void decode_plain_tile(const Slots &slots, const Word *__restrict__ stream, double *values) {
+    const size_t first = slot_at<TURNS>(0);
+    Word words[TURNS];
+#pragma unroll
+    for (unsigned turn = 0; turn < TURNS; turn++)
+        words[turn] = stream[first + turn * WARP];
+    if (TURNS > 1 && threadIdx.x == 0 && tile_end<TURNS>() + SLOTS_AHEAD <= slots.count) {
+        const char *later = reinterpret_cast<const char *>(stream + first + SLOTS_AHEAD);
+        prefetch_burst(later - reinterpret_cast<uintptr_t>(later) % 16, TURNS * blockDim.x * sizeof(Word));
+    }
+#pragma unroll
+    for (unsigned turn = 0; turn < TURNS; turn++) {
+        double own[BLOCK_VALUES];
+        values_from_word(words[turn], 8 * sizeof(Word), own);
+        store_with_neighbour(own, values + (first + turn * WARP) * BLOCK_VALUES);
     }
 }
 
-/* One block a thread. With more, the stores of half a sector each come in bursts, and take longer. */
-template <typename Word>
+/* Other tiles store parts of sectors, so their turns are kept apart. */
+template <typename Word, unsigned TURNS>
 __global__ void __launch_bounds__(MAX_THREADS)
     zfp_decode_word(zfp_layout layout, Slots slots, const Word *__restrict__ stream, double *values) {
-    const Seat seat = seat_of(layout, slots, unsigned(thread_in_line()));
-    if (!seat.has_block)
-        return;
-    double own[BLOCK_VALUES];
-    block_to_values(block_from_word(stream[seat.slot], 8 * sizeof(Word)), own);
-    store_block(own, seat.place, values);
-}
-
-klab_shape grid_for(const klab_call *call, unsigned turns) {
-    return line_of(klab_divide_up(slots_of(zfp_layout_of(call->problem)).count, turns * call->block.x));
+    if (tile_end<TURNS>() <= slots.plain)
+        return decode_plain_tile<Word, TURNS>(slots, stream, values);
+#pragma unroll 1
+    for (unsigned turn = 0; turn < TURNS; turn++) {
+        const Seat seat = seat_of(layout, slots, slot_at<TURNS>(turn));
+        if (!seat.has_block)
+            continue;
+        double own[BLOCK_VALUES];
+        values_from_word(stream[seat.slot], 8 * sizeof(Word), own);
+        store_block(own, seat.place, values);
+    }
 }
 
 /* Calls `act` with a value of the type that holds a block. */
@@ -89,16 +163,22 @@ klab_status with_word(const klab_call *call, Action act) {
 }
 
 /* Two turns keep more loads in flight. That pays once the grid is long enough for loading and coding to overlap. */
+template <typename Kernel>
+auto launch_of(const klab_call *call, const char *name, Kernel one_turn, Kernel two_turns) {
+    const size_t count = slot_count(zfp_layout_of(call->problem));
+    const unsigned turns = count >= MANY_SLOTS ? 2 : 1;
+    return make_launch(name, turns == 2 ? two_turns : one_turn, line_of(klab_divide_up(count, turns * call->block.x)),
+                       call->block);
+}
+
 template <typename Word>
 auto encoder(const klab_call *call, Word) {
-    const bool is_long = slots_of(zfp_layout_of(call->problem)).count >= MANY_SLOTS;
-    return make_launch("zfp_encode_word", is_long ? zfp_encode_word<Word, 2> : zfp_encode_word<Word, 1>,
-                       grid_for(call, is_long ? 2 : 1), call->block);
+    return launch_of(call, "zfp_encode_word", zfp_encode_word<Word, 1>, zfp_encode_word<Word, 2>);
 }
 
 template <typename Word>
 auto decoder(const klab_call *call, Word) {
-    return make_launch("zfp_decode_word", zfp_decode_word<Word>, grid_for(call, 1), call->block);
+    return launch_of(call, "zfp_decode_word", zfp_decode_word<Word, 1>, zfp_decode_word<Word, 2>);
 }
 
 /* Padding takes threads here and none in `runs`, whose least cost is 0.5. So that one gets the much padded members. */
@@ -107,23 +187,21 @@ klab_status plan(const klab_call *call, klab_plan *plan) {
     KLAB_TRY(require_whole_warps(call->block, MAX_THREADS));
     return with_word(call, [&](auto word) {
         const zfp_layout layout = zfp_layout_of(call->problem);
-        if (layout.members * slots_per_member(layout) > MAX_SLOTS)
+        if (slot_count(layout) > MAX_SLOTS)
             return KLAB_FAIL(KLAB_REFUSED, "takes at most %zu blocks", MAX_SLOTS);
         ENCODES ? encoder(call, word).record(plan) : decoder(call, word).record(plan);
-        /* In 16 bits, `runs` has few planes to read, and once latency no longer counts it decodes them faster. */
-        const bool is_beaten = !ENCODES && sizeof word == 2 && layout.members * layout.member_blocks >= 1 << 19;
-        plan->cost = (is_beaten ? 0.52 : 0.48) * double(slots_per_member(layout)) / double(layout.member_blocks);
+        plan->cost = 0.48 * double(slots_per_member(layout)) / double(layout.member_blocks);
         return klab_ok();
     });
 }
 
 klab_status compress(const klab_call *call) {
     const zfp_layout layout = zfp_layout_of(call->problem);
+    const auto *values = static_cast<const double *>(call->buffers[KLAB_ZFP_COMPRESS_VALUES]);
     KLAB_TRY(clear_verdict(call));
     return with_word(call, [&](auto word) {
         return encoder(call, word)
-            .start(call->stream, layout, slots_of(layout),
-                   static_cast<const double *>(call->buffers[KLAB_ZFP_COMPRESS_VALUES]),
+            .start(call->stream, layout, slots_of(layout, values), values,
                    static_cast<decltype(word) *>(call->buffers[KLAB_ZFP_COMPRESS_STREAM]),
                    static_cast<uint64_t *>(call->buffers[KLAB_ZFP_COMPRESS_VERDICT]));
     });
@@ -131,11 +209,11 @@ klab_status compress(const klab_call *call) {
 
 klab_status decompress(const klab_call *call) {
     const zfp_layout layout = zfp_layout_of(call->problem);
+    auto *values = static_cast<double *>(call->buffers[KLAB_ZFP_DECOMPRESS_VALUES]);
     return with_word(call, [&](auto word) {
         return decoder(call, word)
-            .start(call->stream, layout, slots_of(layout),
-                   static_cast<const decltype(word) *>(call->buffers[KLAB_ZFP_DECOMPRESS_STREAM]),
-                   static_cast<double *>(call->buffers[KLAB_ZFP_DECOMPRESS_VALUES]));
+            .start(call->stream, layout, slots_of(layout, values),
+                   static_cast<const decltype(word) *>(call->buffers[KLAB_ZFP_DECOMPRESS_STREAM]), values);
     });
 }
 

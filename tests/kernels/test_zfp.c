@@ -96,30 +96,37 @@ static void assert_same_bytes(const void *got, const void *want, size_t bytes, c
                 problem->k, problem->members, problem->rate);
 }
 
+/* The kernels take other paths for values that start on a 16-byte boundary. A stream never does here. */
+static double *placed(const double *values, size_t count, bool is_aligned) {
+    return is_aligned ? on_backend(values, count * sizeof *values) : misaligned(values, count);
+}
+
 static unsigned char *compressed(const klab_zfp_problem *problem, const double *values, const klab_options *options,
-                                 uint64_t *verdict) {
+                                 bool is_aligned, uint64_t *verdict) {
     const size_t bytes = klab_zfp_bytes(problem);
     unsigned char *stream = test_memory(bytes);
     memset(stream, 0xa5, bytes);
     void *out[] = {misaligned((const double *)stream, bytes / 8), on_backend(NULL, 8)};
     klab_zfp_compressor *compressor = NULL;
     assert_ok(klab_zfp_compress_open(&compressor, problem, options));
-    assert_ok(
-        klab_zfp_compress_run(compressor, misaligned(values, problem->k * problem->members), out[0], out[1], NULL));
+    assert_ok(klab_zfp_compress_run(compressor, placed(values, problem->k * problem->members, is_aligned), out[0],
+                                    out[1], NULL));
     fetch(stream, out[0], bytes);
     fetch(verdict, out[1], sizeof *verdict);
     klab_zfp_compress_close(compressor);
     return stream;
 }
 
-static void check_decoding(const klab_zfp_problem *problem, unsigned char *stream, const klab_options *options) {
+static void check_decoding(const klab_zfp_problem *problem, unsigned char *stream, const klab_options *options,
+                           bool is_aligned) {
     const size_t count = problem->k * problem->members;
     double *values = test_memory(count * sizeof *values);
     memset(values, 0xff, count * sizeof *values);
-    double *out = misaligned(values, count);
+    double *out = placed(values, count, is_aligned);
+    const double *in = misaligned((const double *)stream, klab_zfp_bytes(problem) / 8);
     klab_zfp_decompressor *decompressor = NULL;
     assert_ok(klab_zfp_decompress_open(&decompressor, problem, options));
-    assert_ok(klab_zfp_decompress_run(decompressor, on_backend(stream, klab_zfp_bytes(problem)), out, NULL));
+    assert_ok(klab_zfp_decompress_run(decompressor, in, out, NULL));
     fetch(values, out, count * sizeof *values);
     klab_zfp_decompress_close(decompressor);
     assert_same_bytes(values, libzfp_values(problem, stream), count * sizeof *values, problem);
@@ -128,11 +135,15 @@ static void check_decoding(const klab_zfp_problem *problem, unsigned char *strea
 static void check_both_ways(klab_zfp_problem problem, const klab_options *options) {
     const double *values = awkward_values(&problem);
     unsigned char *want = libzfp_stream(&problem, values);
-    uint64_t verdict = 0;
-    assert_same_bytes(compressed(&problem, values, options, &verdict), want, klab_zfp_bytes(&problem), &problem);
-    assert_ok(klab_zfp_verdict_status(&problem, verdict));
-    check_decoding(&problem, want, options);
-    check_decoding(&problem, arbitrary_stream(&problem), options);
+    unsigned char *arbitrary = arbitrary_stream(&problem);
+    for (int is_aligned = 0; is_aligned < 2; is_aligned++) {
+        uint64_t verdict = 0;
+        assert_same_bytes(compressed(&problem, values, options, is_aligned, &verdict), want, klab_zfp_bytes(&problem),
+                          &problem);
+        assert_ok(klab_zfp_verdict_status(&problem, verdict));
+        check_decoding(&problem, want, options, is_aligned);
+        check_decoding(&problem, arbitrary, options, is_aligned);
+    }
 }
 
 /* Every length of the last block, and every amount of padding after it. */
@@ -142,6 +153,8 @@ static void whole_words_with(const klab_options *options) {
             check_both_ways((klab_zfp_problem){0, k, 301, rate}, options);
         check_both_ways((klab_zfp_problem){0, 4101, 3, rate}, options);
         check_both_ways((klab_zfp_problem){0, 20002, 1, rate}, options);
+        for (size_t k = 1020; k <= 1025; k++) /* A member that ends at about the end of a tile. */
+            check_both_ways((klab_zfp_problem){0, k, 2, rate}, options);
     }
 }
 
@@ -168,10 +181,19 @@ static void rates_and_lengths(void **state) {
                     &(klab_options){sizeof(klab_options), .backend = test_backend()});
 }
 
+/* From 2^20 blocks on, a thread of `word` takes two. The last tile is part full. */
+static void two_blocks_a_thread(void **state) {
+    (void)state;
+    if (test_backend() != KLAB_CUDA)
+        skip();
+    check_both_ways((klab_zfp_problem){0, ((size_t)4 << 20) + 165, 1, 16},
+                    &(klab_options){sizeof(klab_options), .backend = KLAB_CUDA, .variant = "word"});
+}
+
 /* The tuned kernels' own text, on the host. Blocks are counted through one member. */
 typedef struct host_codec {
     void (*write)(zfp_block block, uint32_t *stream, size_t index, unsigned bits);
-    zfp_block (*read)(const uint32_t *stream, size_t index, unsigned bits);
+    void (*read)(const uint32_t *stream, size_t index, unsigned bits, double *values);
     unsigned max_bits;
 } host_codec;
 
@@ -180,8 +202,8 @@ static void write_runs(zfp_block block, uint32_t *stream, size_t index, unsigned
     write_block_in_runs(&writer, block);
 }
 
-static zfp_block read_runs(const uint32_t *stream, size_t index, unsigned bits) {
-    return read_block_in_runs(reader_at(stream, index * bits, bits));
+static void read_runs(const uint32_t *stream, size_t index, unsigned bits, double *values) {
+    block_to_values(read_block_in_runs(reader_at(stream, index * bits, bits)), values);
 }
 
 static void put_word(uint64_t word, uint32_t *stream, size_t index, unsigned bits) {
@@ -195,10 +217,10 @@ static void write_word(zfp_block block, uint32_t *stream, size_t index, unsigned
     put_word(word_from_block(block), stream, index, bits);
 }
 
-static zfp_block read_word(const uint32_t *stream, size_t index, unsigned bits) {
+static void read_word(const uint32_t *stream, size_t index, unsigned bits, double *values) {
     bit_reader reader = reader_at(stream, index * bits, bits);
     const uint64_t low = read_bits(&reader, 32);
-    return block_from_word(low | (uint64_t)read_bits(&reader, 32) << 32, bits);
+    values_from_word(low | (uint64_t)read_bits(&reader, 32) << 32, bits, values);
 }
 
 static const host_codec HOST_CODECS[] = {{write_runs, read_runs, 280}, {write_word, read_word, 64}};
@@ -212,7 +234,7 @@ static void check_on_host(const klab_zfp_problem *problem, const double *values,
         double *decoded = test_memory(problem->k * sizeof *decoded);
         for (size_t block = 0; block < problem->k / 4; block++) {
             HOST_CODECS[i].write(block_from_values(values + 4 * block), encoded, block, bits);
-            block_to_values(HOST_CODECS[i].read((const uint32_t *)stream, block, bits), decoded + 4 * block);
+            HOST_CODECS[i].read((const uint32_t *)stream, block, bits, decoded + 4 * block);
         }
         assert_same_bytes(encoded, want_stream, klab_zfp_bytes(problem), problem);
         assert_same_bytes(decoded, want_values, problem->k * sizeof *decoded, problem);
@@ -260,7 +282,7 @@ static void every_end_of_a_run(void **state) {
         for (size_t i = 0; i < problem.k; i++)
             values[i] = isfinite(values[i]) ? values[i] : DBL_MAX;
         check_on_host(&problem, values, stream);
-        check_decoding(&problem, stream, &(klab_options){sizeof(klab_options), .backend = test_backend()});
+        check_decoding(&problem, stream, &(klab_options){sizeof(klab_options), .backend = test_backend()}, true);
     }
 }
 
@@ -274,8 +296,11 @@ static void nonfinite_with(const klab_options *options) {
     values[3001 + 2002] = -INFINITY;
     values[3001 + 2003] = values[9002] = NAN;
     uint64_t verdict = 0;
-    assert_same_bytes(compressed(&problem, values, options, &verdict), want, klab_zfp_bytes(&problem), &problem);
+    assert_same_bytes(compressed(&problem, values, options, false, &verdict), want, klab_zfp_bytes(&problem), &problem);
     assert_fails(klab_zfp_verdict_status(&problem, verdict), KLAB_INVALID, "value 2002 of member 1 is not finite");
+    values[1001] = NAN;
+    compressed(&problem, values, options, true, &verdict);
+    assert_int_equal(verdict, 1001);
 }
 
 static void nonfinite_input_is_reported(void **state) {
@@ -297,8 +322,8 @@ static void sizes_and_refusals(void **state) {
 
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
-    const struct CMUnitTest tests[] = {scratch_test(rates_and_lengths), scratch_test(every_length_of_a_block),
-                                       scratch_test(every_end_of_a_run), scratch_test(nonfinite_input_is_reported),
-                                       scratch_test(sizes_and_refusals)};
+    const struct CMUnitTest tests[] = {scratch_test(rates_and_lengths),           scratch_test(two_blocks_a_thread),
+                                       scratch_test(every_length_of_a_block),     scratch_test(every_end_of_a_run),
+                                       scratch_test(nonfinite_input_is_reported), scratch_test(sizes_and_refusals)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
