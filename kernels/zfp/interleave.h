@@ -35,7 +35,7 @@ KLAB_INLINE unsigned zeros_above_one(uint32_t bits) {
     asm("bfind.shiftamt.u32 %0, %1;" : "=r"(zeros) : "r"(bits));
     return zeros;
 #else
-    return zeros_above(bits);
+    return (unsigned)__builtin_clz(bits);
 #endif
 }
 

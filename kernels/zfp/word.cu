@@ -190,7 +190,7 @@ klab_status plan(const klab_call *call, klab_plan *plan) {
         if (slot_count(layout) > MAX_SLOTS)
             return KLAB_FAIL(KLAB_REFUSED, "takes at most %zu blocks", MAX_SLOTS);
         ENCODES ? encoder(call, word).record(plan) : decoder(call, word).record(plan);
-        plan->cost = 0.48 * double(slots_per_member(layout)) / double(layout.member_blocks);
+        plan->cost = (ENCODES ? 0.35 : 0.44) * double(slots_per_member(layout)) / double(layout.member_blocks);
         return klab_ok();
     });
 }
