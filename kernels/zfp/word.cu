@@ -1,7 +1,7 @@
 /* The tuned variant for rates 4, 8 and 16, at which a block is one integer of 16, 32 or 64 bits (word.h).
  *
- * The stream is then an array of such slots, and a thread stores or loads its own. No two threads share anything, so
- * there is no tile, no atomic and no barrier. A member's slots are its blocks, and up to three of padding.
+ * The stream is then an array of such slots, and a thread stores or loads its own. No two threads share a word, so
+ * there is no barrier, and no warp waits for another. A member's slots are its blocks, and up to three of padding.
  *
  * A thread block takes a tile of one or two slots a thread. In a plain tile, slot i is the block of the values from 4 i
  * on, whole and aligned. Most tiles are plain, and they skip the search for each slot's member and every check. */
@@ -14,6 +14,7 @@ namespace {
 constexpr unsigned MAX_THREADS = 512;
 constexpr size_t MAX_SLOTS = size_t{1} << 31;
 constexpr size_t MANY_SLOTS = size_t{1} << 20;
+constexpr unsigned STAGE_VALUES = WARP * BLOCK_VALUES;
 constexpr unsigned SLOTS_AHEAD = 1 << 17;
 
 struct Slots {
@@ -110,18 +111,13 @@ __device__ void store_with_neighbour(const double (&own)[BLOCK_VALUES], double *
     pairs[2] = is_odd ? back : taken;
 }
 
-/* The loads are small and wait behind many stores, so L2 is asked for a later tile's slots. */
 template <typename Word, unsigned TURNS>
-__device__ void decode_plain_tile(const Slots &slots, const Word *__restrict__ stream, double *values) {
+__device__ void decode_plain_tile(const Word *__restrict__ stream, double *values) {
     const size_t first = slot_at<TURNS>(0);
     Word words[TURNS];
 #pragma unroll
     for (unsigned turn = 0; turn < TURNS; turn++)
         words[turn] = stream[first + turn * WARP];
-    if (TURNS > 1 && threadIdx.x == 0 && tile_end<TURNS>() + SLOTS_AHEAD <= slots.count) {
-        const char *later = reinterpret_cast<const char *>(stream + first + SLOTS_AHEAD);
-        prefetch_burst(later - reinterpret_cast<uintptr_t>(later) % 16, TURNS * blockDim.x * sizeof(Word));
-    }
 #pragma unroll
     for (unsigned turn = 0; turn < TURNS; turn++) {
         double own[BLOCK_VALUES];
@@ -130,20 +126,52 @@ __device__ void decode_plain_tile(const Slots &slots, const Word *__restrict__ s
     }
 }
 
-/* Other tiles store parts of sectors, so their turns are kept apart. */
+/* Stores of single values would each touch a quarter of many sectors. But a warp's values follow each other, whatever
+ * their members, so it puts them in order in shared memory, and stores them from there. */
+__device__ void store_through_stage(const double (&own)[BLOCK_VALUES], const Seat &seat, double *values) {
+    extern __shared__ double stages[];
+    const unsigned seated = __ballot_sync(FULL_WARP, seat.has_block), lane = threadIdx.x % WARP;
+    if (seated == 0)
+        return;
+    double *stage = stages + threadIdx.x / WARP * STAGE_VALUES;
+    const size_t start = __shfl_sync(FULL_WARP, seat.place.first, __ffs(seated) - 1);
+    const unsigned offset = unsigned(seat.place.first - start);
+    const unsigned count = __shfl_sync(FULL_WARP, offset + seat.place.count, 31 - __clz(seated));
+    if (seat.has_block)
+        block_scatter(own, seat.place.count, stage + offset);
+    __syncwarp();
+#pragma unroll
+    for (unsigned i = 0; i < BLOCK_VALUES; i++)
+        if (lane + i * WARP < count)
+            (values + start + lane)[i * WARP] = stage[lane + i * WARP];
+    __syncwarp();
+}
+
+/* The loads are small and wait behind many stores, so L2 is asked for a later tile's slots. */
+template <typename Word, unsigned TURNS>
+__device__ void prefetch_later_tile(const Slots &slots, const Word *stream) {
+    if (TURNS > 1 && threadIdx.x == 0 && tile_end<TURNS>() + SLOTS_AHEAD <= slots.count) {
+        const char *later = reinterpret_cast<const char *>(stream + blockIdx.x * blockDim.x * TURNS + SLOTS_AHEAD);
+        prefetch_burst(later - reinterpret_cast<uintptr_t>(later) % 16, TURNS * blockDim.x * sizeof(Word));
+    }
+}
+
+/* In a tile that is not plain the turns are kept apart, which spreads its stores of half a sector. */
 template <typename Word, unsigned TURNS>
 __global__ void __launch_bounds__(MAX_THREADS)
     zfp_decode_word(zfp_layout layout, Slots slots, const Word *__restrict__ stream, double *values) {
+    prefetch_later_tile<Word, TURNS>(slots, stream);
     if (tile_end<TURNS>() <= slots.plain)
-        return decode_plain_tile<Word, TURNS>(slots, stream, values);
+        return decode_plain_tile<Word, TURNS>(stream, values);
 #pragma unroll 1
     for (unsigned turn = 0; turn < TURNS; turn++) {
         const Seat seat = seat_of(layout, slots, slot_at<TURNS>(turn));
-        if (!seat.has_block)
-            continue;
         double own[BLOCK_VALUES];
-        values_from_word(stream[seat.slot], 8 * sizeof(Word), own);
-        store_block(own, seat.place, values);
+        values_from_word(seat.has_block ? stream[seat.slot] : 0, 8 * sizeof(Word), own);
+        if (__any_sync(FULL_WARP, seat.has_block && !moves_in_pairs(values, seat.place)))
+            store_through_stage(own, seat, values);
+        else if (seat.has_block)
+            store_block(own, seat.place, values);
     }
 }
 
@@ -164,11 +192,11 @@ klab_status with_word(const klab_call *call, Action act) {
 
 /* Two turns keep more loads in flight. That pays once the grid is long enough for loading and coding to overlap. */
 template <typename Kernel>
-auto launch_of(const klab_call *call, const char *name, Kernel one_turn, Kernel two_turns) {
+auto launch_of(const klab_call *call, const char *name, Kernel one_turn, Kernel two_turns, size_t shared_bytes = 0) {
     const size_t count = slot_count(zfp_layout_of(call->problem));
     const unsigned turns = count >= MANY_SLOTS ? 2 : 1;
     return make_launch(name, turns == 2 ? two_turns : one_turn, line_of(klab_divide_up(count, turns * call->block.x)),
-                       call->block);
+                       call->block, shared_bytes);
 }
 
 template <typename Word>
@@ -178,10 +206,12 @@ auto encoder(const klab_call *call, Word) {
 
 template <typename Word>
 auto decoder(const klab_call *call, Word) {
-    return launch_of(call, "zfp_decode_word", zfp_decode_word<Word, 1>, zfp_decode_word<Word, 2>);
+    return launch_of(call, "zfp_decode_word", zfp_decode_word<Word, 1>, zfp_decode_word<Word, 2>,
+                     call->block.x * BLOCK_VALUES * sizeof(double));
 }
 
-/* Padding takes threads here and none in `runs`, whose least cost is 0.5. So that one gets the much padded members. */
+/* Padding takes threads here and none in `runs`, whose least cost is 0.5. So that one gets the much padded members.
+ * The factors are the times of a slot here against those of a block there, on smooth data, where `runs` does best. */
 template <bool ENCODES>
 klab_status plan(const klab_call *call, klab_plan *plan) {
     KLAB_TRY(require_whole_warps(call->block, MAX_THREADS));
