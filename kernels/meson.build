@@ -47,6 +47,7 @@ if have_cuda
     'gfc/baseline.cu',
     'gfc/baseline_frame.cu',
     'gfc/compress.cu',
+    'gfc/crew.cu',
     'gfc/decompress.cu',
     'gfc/single.cu',
     'lorenz96/baseline.cu',

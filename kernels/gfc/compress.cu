@@ -8,7 +8,10 @@
  *      bytes   |nibbles|r r r|r r r r|r r r r r|r r|nibbles|r r r|       2. a scan of the threads' byte counts
  *              |<------------ the tile, in shared memory ----------      3. each thread packs its bytes, as words
  *                                                                        4. a look-back finds the tile's place
- *                                                                        5. the tile is copied there, as words
+ *                                                                        5. the tile is copied there
+ *
+ * The values are first copied to shared memory (staging.cuh), and the packed bytes then take their place. A block of
+ * 128 threads does steps 1 to 3 twice. An SM so holds twice the tiles, and has work while some wait in the look-back.
  *
  * With eight values a thread, one scan serves 256 of them and no byte is ever stored alone. The tile in which a chunk
  * ends writes its entry of the size table, and a few extra blocks write the rest of the frame, all in one launch. */
@@ -19,6 +22,7 @@
 #include "kernels/gfc/buffers.cuh"
 #include "kernels/gfc/chunk_sizes.cuh"
 #include "kernels/gfc/packing.cuh"
+#include "kernels/gfc/staging.cuh"
 
 namespace {
 
@@ -29,58 +33,65 @@ constexpr int SM_THREADS = 1536;
 #else
 constexpr int SM_THREADS = 1024;
 #endif
-constexpr unsigned SM_VALUES_AHEAD = 2048; /* What is prefetched: on an H100, 2 MB in all, or 1.4 us of reading. */
 constexpr int GROUP_THREADS = GFC_GROUP / VALUES;
+
+__host__ __device__ constexpr int tile_values(int threads) {
+    return threads * VALUES > 2048 ? threads * VALUES : 2048;
+}
 
 struct Residuals {
     uint64_t magnitudes[VALUES];
     unsigned nibbles;
 };
 
-__device__ void load_values(gfc_geometry geometry, const gfc_word *values, unsigned first, uint64_t (&own)[VALUES]) {
-    if (first + VALUES <= geometry.values && reinterpret_cast<uintptr_t>(values) % sizeof(ulonglong2) == 0) {
-#pragma unroll
-        for (int i = 0; i < VALUES; i += 2) {
-            const ulonglong2 pair = __ldg(reinterpret_cast<const ulonglong2 *>(values + first + i));
-            own[i] = pair.x;
-            own[i + 1] = pair.y;
-        }
-        return;
-    }
-#pragma unroll
-    for (int i = 0; i < VALUES; i++)
-        own[i] = gfc_value(geometry, values, first + i);
-}
-
-/* The group before is never padding, and another thread has just brought it into L1. */
-__device__ void subtract_predictions(gfc_geometry geometry, const gfc_word *values, unsigned first,
-                                     uint64_t (&own)[VALUES]) {
-    const gfc_word *predictors = values + first / GFC_GROUP * GFC_GROUP - geometry.dim;
-    if (geometry.dim == 1) {
-        const uint64_t prediction = *predictors;
+template <typename Tile>
+__device__ void subtract_predictions(const Tile &tile, unsigned dim, unsigned first, uint64_t (&own)[VALUES]) {
+    const int predictors = first / GFC_GROUP * GFC_GROUP - dim;
+    if (dim == 1) {
+        const uint64_t prediction = tile.value(predictors);
 #pragma unroll
         for (int i = 0; i < VALUES; i++)
             own[i] -= prediction;
         return;
     }
-    unsigned field = first % GFC_GROUP % geometry.dim;
+    unsigned field = first % GFC_GROUP % dim;
 #pragma unroll
     for (int i = 0; i < VALUES; i++) {
-        own[i] -= predictors[field];
-        field = field + 1 < geometry.dim ? field + 1 : 0;
+        own[i] -= tile.value(predictors + field);
+        field = field + 1 < dim ? field + 1 : 0;
     }
 }
 
-__device__ Residuals residuals_of(gfc_geometry geometry, const gfc_word *values, unsigned first, bool starts_chunk) {
+/* gfc_significant_bytes in half the instructions. The highest bit of zero is -1. */
+__device__ unsigned significant_bytes(uint64_t magnitude) {
+    const unsigned low = magnitude, high = magnitude >> 32;
+    unsigned highest_bit;
+    asm("bfind.u32 %0, %1;" : "=r"(highest_bit) : "r"(high ? high : low));
+    return (highest_bit + (high ? 40 : 8)) / 8;
+}
+
+/* Of the tile's values from `first` on. */
+template <typename Tile>
+__device__ Residuals residuals_of(const Tile &tile, unsigned dim, unsigned first, bool starts_chunk) {
     Residuals own = {};
-    load_values(geometry, values, first, own.magnitudes);
-    if (!starts_chunk)
-        subtract_predictions(geometry, values, first, own.magnitudes);
 #pragma unroll
-    for (int i = 0; i < VALUES; i++) {
-        own.nibbles |= gfc_nibble(own.magnitudes[i]) << 4 * i;
-        own.magnitudes[i] = gfc_magnitude(own.magnitudes[i]);
+    for (int i = 0; i < VALUES; i += 2) {
+        const ulonglong2 pair = tile.pair(first + i);
+        own.magnitudes[i] = pair.x;
+        own.magnitudes[i + 1] = pair.y;
     }
+    if (!starts_chunk)
+        subtract_predictions(tile, dim, first, own.magnitudes);
+
+    /* gfc_nibble of all eight at once. Adding 5 to a count of bytes reaches 8 if it is above 2. */
+    unsigned signs = 0, counts = 0;
+#pragma unroll
+    for (int i = VALUES - 1; i >= 0; i--) {
+        signs = __funnelshift_l(own.magnitudes[i] >> 32, signs, 4);
+        own.magnitudes[i] = gfc_magnitude(own.magnitudes[i]);
+        counts = counts * 16 + significant_bytes(own.magnitudes[i]);
+    }
+    own.nibbles = (signs & 0x88888888) | (counts - ((counts + 0x55555555) >> 3 & 0x11111111));
     return own;
 }
 
@@ -93,11 +104,26 @@ __device__ unsigned sum_of_nibbles(unsigned word) {
     return __dp4a((word & 0x0f0f0f0f) + (word >> 4 & 0x0f0f0f0f), 0x01010101u, 0u);
 }
 
+/* For a whole warp. A group's first thread also packs the nibbles of all four. */
+__device__ Packer pack(unsigned *tile, unsigned at, const Residuals &own, bool leads_group) {
+    Packer packer(tile, at);
+#pragma unroll
+    for (int part = 0; part < GROUP_THREADS; part++) {
+        const unsigned nibbles = part ? __shfl_down_sync(FULL_WARP, own.nibbles, part) : own.nibbles;
+        if (leads_group)
+            packer.append_word(nibbles);
+    }
+#pragma unroll
+    for (int i = 0; i < VALUES; i++)
+        packer.append(own.magnitudes[i], lengths_of(own.nibbles) >> 4 * i & 15);
+    return packer;
+}
+
 /* For a tile that will start a little later. DRAM then stays busy while blocks wait in the look-back, and their own
  * loads are all equally quick, so that no tile waits long for the one before it. */
 template <int Threads>
 __device__ void prefetch_tile(gfc_geometry geometry, const gfc_word *values, TileRecord *records, unsigned tile) {
-    constexpr unsigned TILE_VALUES = Threads * VALUES;
+    constexpr unsigned TILE_VALUES = tile_values(Threads);
     if (tile >= geometry.values / TILE_VALUES)
         return;
     prefetch_lines(values + size_t{tile} * TILE_VALUES, TILE_VALUES * sizeof *values);
@@ -109,44 +135,52 @@ template <int Threads>
 __global__ void __launch_bounds__(Threads, SM_THREADS / Threads)
     gfc_compress_tiles(gfc_geometry geometry, CompressBuffers buffers, TileRecord *records, unsigned tiles,
                        unsigned tiles_ahead) {
-    constexpr int GROUPS = Threads / GROUP_THREADS;
+    constexpr int TILE_VALUES = tile_values(Threads), GROUPS = TILE_VALUES / GFC_GROUP;
+    constexpr int PASSES = TILE_VALUES / (Threads * VALUES);
+    /* The values lie this many words in, so that a pass never packs over the group that predicts the next. */
+    constexpr int HEADROOM = GROUPS * GFC_NIBBLE_BYTES / 4 + 2 * GFC_GROUP;
     using Scan = cub::BlockScan<unsigned, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
-    __shared__ typename Scan::TempStorage storage;
-    __shared__ unsigned tile[GROUPS * GFC_GROUP_BOUND / 4 + 1], places[GROUPS + 1];
+    __shared__ typename Scan::TempStorage storage[PASSES];
+    __shared__ __align__(CACHE_LINE) unsigned tile[HEADROOM + 2 * TILE_VALUES];
+    __shared__ unsigned places[GROUPS + 1];
     __shared__ uint64_t tile_start;
     if (blockIdx.x >= tiles)
         return write_blank_frame(geometry, buffers, (blockIdx.x - tiles) * Threads + threadIdx.x);
 
+    const unsigned tile_first = blockIdx.x * TILE_VALUES;
+    const StagedTile<Threads, TILE_VALUES> staged = {reinterpret_cast<gfc_word *>(tile + HEADROOM)};
+    staged.request(geometry, buffers.values, tile_first);
     const LookBack look_back(records);
     prefetch_tile<Threads>(geometry, buffers.values, records, blockIdx.x + tiles_ahead);
-    const unsigned first = thread_in_line() * VALUES, group_start = first / GFC_GROUP * GFC_GROUP;
-    const bool is_used = first < geometry.padded_values, leads_group = is_used && first == group_start;
-    const bool starts_chunk = group_start % geometry.chunk_values == 0;
-    const Residuals own = is_used ? residuals_of(geometry, buffers.values, first, starts_chunk) : Residuals{};
-    const unsigned lengths = lengths_of(own.nibbles);
+    staged.await();
 
-    unsigned at, size;
-    Scan(storage).ExclusiveSum(sum_of_nibbles(lengths) + (leads_group ? GFC_NIBBLE_BYTES : 0), at, size);
-    if (threadIdx.x == 0) {
-        look_back.publish_own(size);
-        tile[size / 4] = 0; /* The one word that no thread completes. */
-        places[GROUPS] = size;
-    }
-    if (first == group_start)
-        places[threadIdx.x / GROUP_THREADS] = at;
+    Packer packers[PASSES];
+    unsigned size = 0;
+#pragma unroll
+    for (int pass = 0; pass < PASSES; pass++) {
+        const unsigned first = (pass * Threads + threadIdx.x) * VALUES, group = first / GFC_GROUP;
+        const bool is_used = tile_first + first < geometry.padded_values, is_first = threadIdx.x % GROUP_THREADS == 0;
+        const bool starts_chunk = (tile_first + group * GFC_GROUP) % geometry.chunk_values == 0;
+        const Residuals own = is_used ? residuals_of(staged, geometry.dim, first, starts_chunk) : Residuals{};
+        const unsigned bytes = sum_of_nibbles(lengths_of(own.nibbles)) + (is_used && is_first ? GFC_NIBBLE_BYTES : 0);
 
-    Packer packer(tile, at);
-#pragma unroll
-    for (int part = 0; part < GROUP_THREADS; part++) {
-        const unsigned nibbles = part ? __shfl_down_sync(FULL_WARP, own.nibbles, part) : own.nibbles;
-        if (leads_group)
-            packer.append_word(nibbles);
+        unsigned at, pass_size;
+        Scan(storage[pass]).ExclusiveSum(bytes, at, pass_size); /* Its barrier frees this pass's values. */
+        at += size;
+        size += pass_size;
+        if (pass == PASSES - 1 && threadIdx.x == 0) {
+            look_back.publish_own(size);
+            tile[size / 4] = 0; /* The one word that no thread completes. */
+            places[GROUPS] = size;
+        }
+        if (is_first)
+            places[group] = at;
+        packers[pass] = pack(tile, at, own, is_used && is_first);
     }
-#pragma unroll
-    for (int i = 0; i < VALUES; i++)
-        packer.append(own.magnitudes[i], lengths >> 4 * i & 15);
     __syncthreads();
-    packer.finish();
+#pragma unroll
+    for (const Packer &packer : packers)
+        packer.finish();
 
     /* As late as can be, so that the tiles before have had time to publish. */
     if (threadIdx.x < WARP) {
@@ -158,13 +192,14 @@ __global__ void __launch_bounds__(Threads, SM_THREADS / Threads)
     const PlacedTile<GROUPS> placed = {places, tile_start};
     if (threadIdx.x == Threads - 1)
         placed.note_open_chunk(geometry, look_back);
-    copy_out<Threads>(tile, size, buffers.stream + gfc_frame_bytes(geometry) + placed.start);
+    copy_out<Threads>(reinterpret_cast<const uint4 *>(tile), size,
+                      buffers.stream + gfc_frame_bytes(geometry) + placed.start);
     if (threadIdx.x < GROUPS)
         placed.close_chunk(geometry, buffers, look_back, threadIdx.x);
 }
 
 size_t tile_count(const klab_call *call) {
-    return klab_divide_up(gfc_geometry_of(call).padded_values, call->block.x * VALUES);
+    return klab_divide_up(gfc_geometry_of(call).padded_values, tile_values(call->block.x));
 }
 
 auto tiles_launch(const klab_call *call) {
@@ -183,7 +218,8 @@ klab_status open(klab_call *call) {
 }
 
 klab_status run(const klab_call *call) {
-    const unsigned tiles_ahead = call->device->processors * SM_VALUES_AHEAD / (call->block.x * VALUES);
+    const size_t bytes_ahead = klab_min(size_t(call->device->processors) << 16, call->device->cache_bytes / 6);
+    const unsigned tiles_ahead = bytes_ahead / (tile_values(call->block.x) * sizeof(double));
     return tiles_launch(call).start(call->stream, gfc_geometry_of(call), CompressBuffers(call),
                                     static_cast<TileRecord *>(call->state), tile_count(call), tiles_ahead);
 }

@@ -7,6 +7,7 @@
  *                     words     threads share the groups; 8-byte stores                cpu_compress.c
  *   decompress  cuda  baseline  a warp a chunk, a byte at a time                       baseline.cu
  *                     warps     a warp a chunk, from a ring in shared memory           decompress.cu
+ *                     crew      three warps a chunk, which take turns                  crew.cu
  *                     single    one block, for the smallest inputs                     single.cu
  *               cpu   baseline  the plain reference                                    reference.c
  *                     words     threads share the chunks; 8-byte loads                 cpu_decompress.c
@@ -123,6 +124,7 @@ const klab_variant *const klab_gfc_decompress_variants[] = {
 #if KLAB_HAVE_CUDA
     &gfc_decompress_cuda_baseline,
     &gfc_decompress_cuda_warps,
+    &gfc_decompress_cuda_crew,
     &gfc_decompress_cuda_single,
     KLAB_AUTO_VARIANT(KLAB_CUDA, &decompress_family, decompress_auto),
 #endif

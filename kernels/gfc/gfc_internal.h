@@ -128,7 +128,8 @@ klab_status gfc_check_trailer(const klab_gfc_problem *problem, const uint8_t *st
 extern const klab_variant gfc_compress_cpu_baseline, gfc_compress_cpu_words;
 extern const klab_variant gfc_decompress_cpu_baseline, gfc_decompress_cpu_words;
 extern const klab_variant gfc_compress_cuda_baseline, gfc_compress_cuda_tiles, gfc_compress_cuda_single;
-extern const klab_variant gfc_decompress_cuda_baseline, gfc_decompress_cuda_warps, gfc_decompress_cuda_single;
+extern const klab_variant gfc_decompress_cuda_baseline, gfc_decompress_cuda_warps, gfc_decompress_cuda_crew;
+extern const klab_variant gfc_decompress_cuda_single;
 
 #ifdef __cplusplus
 }

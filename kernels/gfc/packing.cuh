@@ -2,7 +2,7 @@
 #ifndef KLAB_GFC_PACKING_CUH
 #define KLAB_GFC_PACKING_CUH
 
-#include "base/device/launch.cuh"
+#include "kernels/common/prefetch.cuh"
 
 /* Appends bytes to the tile, storing each word as it is completed. Bytes of the first word that belong to the threads
  * before are stored as zeros, and those threads add theirs afterwards, in `finish`. */
@@ -10,6 +10,7 @@ struct Packer {
     unsigned *word;
     unsigned bits, unfinished;
 
+    Packer() = default;
     __device__ Packer(unsigned *tile, unsigned at) : word(tile + at / 4), bits(at % 4 * 8), unfinished(0) {}
 
     __device__ void append_word(unsigned value) {
@@ -38,20 +39,36 @@ struct Packer {
     }
 };
 
-/* Whole aligned words of the stream, each from two of the tile's. The bytes at either end go one by one, since the
- * words that they lie in are shared with other tiles. */
-template <int Threads>
-__device__ void copy_out(const unsigned *tile, unsigned size, uint8_t *out) {
-    const unsigned head = min(size, unsigned(-reinterpret_cast<uintptr_t>(out) % 4));
-    const int words = (size - head) / 4;
-    unsigned *aligned = reinterpret_cast<unsigned *>(out + head);
-    const int lead = reinterpret_cast<uintptr_t>(aligned) / 4 % WARP; /* Keeps each warp's store in one cache line. */
+/* Pieces of 16 bytes that begin `4 * Words + bits / 8` bytes into the tile's. */
+template <int Threads, int Words>
+__device__ void copy_pieces(const uint4 *tile, unsigned bits, int count, uint4 *out) {
+    const int lead = reinterpret_cast<uintptr_t>(out) % CACHE_LINE / sizeof *out; /* Each warp stores whole lines. */
     int i = int(threadIdx.x) - lead;
-#pragma unroll 4
-    for (i += i < 0 ? Threads : 0; i < words; i += Threads)
-        aligned[i] = __funnelshift_r(tile[i], tile[i + 1], 8 * head);
+#pragma unroll 2
+    for (i += i < 0 ? Threads : 0; i < count; i += Threads) {
+        const uint4 low = tile[i], high = tile[i + 1];
+        const unsigned words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+        const auto word = [&](int n) { return __funnelshift_r(words[Words + n], words[Words + n + 1], bits); };
+        out[i] = make_uint4(word(0), word(1), word(2), word(3));
+    }
+}
 
-    const unsigned odd_byte = threadIdx.x < head ? threadIdx.x : 4 * words + threadIdx.x;
+/* Aligned 16-byte pieces of the stream, each from two of the tile's. The bytes at either end go one by one, since the
+ * pieces that they lie in are shared with other tiles. `size` is at least 16. */
+template <int Threads>
+__device__ void copy_out(const uint4 *tile, unsigned size, uint8_t *out) {
+    const unsigned head = -reinterpret_cast<uintptr_t>(out) % sizeof *tile, count = (size - head) / sizeof *tile;
+    uint4 *aligned = reinterpret_cast<uint4 *>(out + head);
+    if (head < 4)
+        copy_pieces<Threads, 0>(tile, 8 * head, count, aligned);
+    else if (head < 8)
+        copy_pieces<Threads, 1>(tile, 8 * head, count, aligned);
+    else if (head < 12)
+        copy_pieces<Threads, 2>(tile, 8 * head, count, aligned);
+    else
+        copy_pieces<Threads, 3>(tile, 8 * head, count, aligned);
+
+    const unsigned odd_byte = threadIdx.x < head ? threadIdx.x : count * sizeof *tile + threadIdx.x;
     if (odd_byte < size)
         out[odd_byte] = reinterpret_cast<const uint8_t *>(tile)[odd_byte];
 }

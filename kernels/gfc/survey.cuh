@@ -30,10 +30,11 @@ class Survey {
         return length < gfc_frame_bytes(geometry);
     }
 
-    /* For the whole block, of at most `MaxWarps`. `chunk` is this lane's, or any number beyond the last. */
+    /* For the whole block, of at most `MaxWarps`. `chunk` is this lane's, or any number beyond the last, and
+     * `block_chunk` is the block's first. */
     template <int MaxWarps>
-    __device__ Span find_span(unsigned chunk) const {
-        __shared__ uint64_t warp_sizes[MaxWarps], block_start;
+    __device__ Span find_span(unsigned chunk, unsigned block_chunk) const {
+        __shared__ uint64_t warp_sizes[MaxWarps], earlier_sizes[MaxWarps], block_start;
         const unsigned warp = threadIdx.x / WARP;
         /* A short stream is all in L2 by the time that its chunks are found. */
         if (length <= SHORT_STREAM && thread_in_line() * CACHE_LINE < length)
@@ -42,21 +43,25 @@ class Survey {
             chunk < geometry.chunks ? gfc_size_load(buffers.stream + KLAB_GFC_HEADER_BYTES, chunk) : 0;
         const bool judges_header = blockIdx.x == 0 && threadIdx.x == blockDim.x - 1;
         const bool has_header = !judges_header || buffers.has_header(geometry);
+        const bool looks_back = geometry.chunks > FEW_CHUNKS * blockDim.x;
+        const uint64_t earlier = looks_back ? 0 : warp_sum(share_of_sizes(block_chunk));
         Span span = {gfc_frame_bytes(geometry), 0, inclusive_warp_sum(size)};
         span.size = __shfl_sync(FULL_WARP, span.own_end, WARP - 1);
-        if (threadIdx.x % WARP == 0)
+        if (threadIdx.x % WARP == 0) {
             warp_sizes[warp] = span.size;
+            earlier_sizes[warp] = earlier;
+        }
         __syncthreads();
 
         uint64_t block_size = 0;
         for (unsigned other = 0; other < blockDim.x / WARP; other++) {
-            span.start += other < warp ? warp_sizes[other] : 0;
+            span.start += earlier_sizes[other] + (other < warp ? warp_sizes[other] : 0);
             block_size += warp_sizes[other];
         }
         if (threadIdx.x == 0)
             look_back.publish_own(block_size);
         if (warp == 0) {
-            const uint64_t before = look_back.total_before<4>(block_size);
+            const uint64_t before = looks_back ? look_back.total_before<4>(block_size) : 0;
             if (threadIdx.x == 0)
                 block_start = before;
         }
@@ -89,6 +94,18 @@ class Survey {
 
   private:
     static constexpr uint64_t SHORT_STREAM = 2 << 20;
+    static constexpr unsigned FEW_CHUNKS = 6; /* For each thread of a block. */
+
+    /* This thread's share of the sizes before chunk `end`, if the chunks are few. */
+    __device__ uint64_t share_of_sizes(unsigned end) const {
+        uint64_t sum = 0;
+#pragma unroll
+        for (unsigned n = 0; n < FEW_CHUNKS; n++) {
+            const unsigned chunk = n * blockDim.x + threadIdx.x;
+            sum += chunk < end ? gfc_size_load(buffers.stream + KLAB_GFC_HEADER_BYTES, chunk) : 0;
+        }
+        return sum;
+    }
 
     __device__ void await_first_verdict() const {
         look_back.await_note(0);

@@ -45,6 +45,23 @@ static void sizes_around_a_group_round_trip(void **state) {
             check_seeded(problem_of(SIZES[i], 1, warps, warps == 2 ? 1 : 7), 3 * i + (size_t)warps);
 }
 
+/* The GPU's encoder takes 2048 or 4096 values at a time, in passes of 1024 or more. */
+static void sizes_around_a_tile_round_trip(void **state) {
+    (void)state;
+    static const size_t SIZES[] = {1056, 2047, 2048, 2049, 3071, 3073, 4095, 4096, 4097, 8192};
+    for (size_t i = 0; i < KLAB_LENGTH(SIZES); i++) {
+        check_seeded(problem_of(SIZES[i], 1, 1, 1), 2 * i);
+        check_seeded(problem_of(SIZES[i], 1, 2, 32), 2 * i + 1);
+    }
+}
+
+/* The GPU's decoders take batches of eight groups, and two warps can share a chunk's. The last chunk is shorter. */
+static void chunks_of_every_length_round_trip(void **state) {
+    (void)state;
+    for (size_t groups = 1; groups <= 41; groups++)
+        check_seeded(problem_of(3 * groups * 32 - 37, 1, 3, groups % 2 ? 1 : 5), groups);
+}
+
 static void every_dim_round_trips(void **state) {
     (void)state;
     for (int dim = 1; dim <= KLAB_GFC_MAX_DIM; dim++)
@@ -189,6 +206,8 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         scratch_test(golden_streams_match),
         scratch_test(sizes_around_a_group_round_trip),
+        scratch_test(sizes_around_a_tile_round_trip),
+        scratch_test(chunks_of_every_length_round_trip),
         scratch_test(every_dim_round_trips),
         scratch_test(extreme_chunk_counts_round_trip),
         scratch_test(smallest_and_largest_streams_round_trip),
