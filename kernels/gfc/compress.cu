@@ -217,8 +217,9 @@ klab_status open(klab_call *call) {
     return open_tile_records(call, tile_count(call));
 }
 
+/* The prefetch runs some 3 us ahead. Beyond a sixth of L2, lines are evicted before their use. */
 klab_status run(const klab_call *call) {
-    const size_t bytes_ahead = klab_min(size_t(call->device->processors) << 16, call->device->cache_bytes / 6);
+    const size_t bytes_ahead = klab_min(size_t(call->device->processors) << 16, call->device->cache_bytes / 8);
     const unsigned tiles_ahead = bytes_ahead / (tile_values(call->block.x) * sizeof(double));
     return tiles_launch(call).start(call->stream, gfc_geometry_of(call), CompressBuffers(call),
                                     static_cast<TileRecord *>(call->state), tile_count(call), tiles_ahead);
@@ -229,7 +230,10 @@ klab_status plan(const klab_call *call, klab_plan *plan) {
     if (call->block.x != 128 && call->block.x != 256 && call->block.x != 512)
         return KLAB_FAIL(KLAB_REFUSED, "takes blocks of 128, 256 or 512 threads");
     tiles_launch(call).record(plan);
-    plan->cost = 1;
+    /* Two passes take longer than one. They pay where the tiles come in waves, and an SM has room for twice as many. */
+    const bool has_room = call->device->shared_per_processor >= 228 << 10;
+    const bool has_waves = tile_count(call) > size_t(call->device->processors) * 6;
+    plan->cost = call->block.x == 128 && has_room && has_waves ? 0.75 : 1;
     return klab_ok();
 }
 

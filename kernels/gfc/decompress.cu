@@ -44,6 +44,7 @@ struct Spans {
     }
 };
 
+/* As many blocks as have room for their rings, up to the 32 warps an SM that usual_span() counts on. */
 template <int Batch, bool Bursts>
 __global__ void __launch_bounds__(MAX_THREADS, Batch < 8 ? 8 : 6)
     gfc_decompress_warps(gfc_geometry geometry, DecompressBuffers buffers, TileRecord *records, Spans spans) {
@@ -77,21 +78,17 @@ Spans spans_of(const klab_call *call) {
     return {chunks, unsigned(klab_divide_up(gfc_used_chunks(gfc_geometry_of(call)), chunks))};
 }
 
-/* With this many warps on every SM, DRAM is the limit and not the chains. */
-bool is_oversubscribed(const klab_call *call) {
-    return running_arch(call->device) >= 90 && spans_of(call).busy >= size_t(call->device->processors) * 8;
-}
-
 auto warps_launch(const klab_call *call) {
     const Spans spans = spans_of(call);
     const size_t chunks = gfc_geometry_of(call).chunks;
     const size_t left_over = chunks - klab_min(chunks, spans.busy * spans.chunks);
     const size_t warps = call->block.x / WARP, batch = call->knobs[KNOB_BATCH];
+    const bool bursts = needs_bursts(call->device, spans.busy, gfc_geometry_of(call).values * sizeof(double));
     return make_launch("gfc_decompress_warps",
-                       batch == 1                ? gfc_decompress_warps<1, false>
-                       : batch == 4              ? gfc_decompress_warps<4, false>
-                       : is_oversubscribed(call) ? gfc_decompress_warps<8, true>
-                                                 : gfc_decompress_warps<8, false>,
+                       batch == 1   ? gfc_decompress_warps<1, false>
+                       : batch == 4 ? gfc_decompress_warps<4, false>
+                       : bursts     ? gfc_decompress_warps<8, true>
+                                    : gfc_decompress_warps<8, false>,
                        line_of(klab_divide_up(spans.busy + klab_divide_up(left_over, WARP), warps)), call->block,
                        warps * ring_bytes(batch));
 }

@@ -1,4 +1,4 @@
-/* From a few bytes a thread to a stream at any alignment, through a tile in shared memory and a word at a time. */
+/* From a few bytes a thread to a stream at any alignment, through a tile in shared memory. */
 #ifndef KLAB_GFC_PACKING_CUH
 #define KLAB_GFC_PACKING_CUH
 

@@ -7,6 +7,7 @@
 
 #include "kernels/common/prefetch.cuh"
 
+/* For any warp. */
 template <unsigned Bytes>
 struct RingReader {
     uint8_t *memory;
@@ -27,7 +28,8 @@ struct RingReader {
     }
 };
 
-/* Places count from the last aligned address at or before the stretch's start. Beyond its end, the ring holds old bytes.
+/* For the warp that copies. Places count from the last multiple of PIECE at or before the stretch's start, so that
+ * DRAM is asked for aligned pieces. Beyond the stretch's end, the ring holds old bytes.
  *
  * Thousands of warps that each copy a little make DRAM jump about. With `Bursts`, L2 is first asked for each aligned
  * 2 KB as a whole. That lengthens the warp's own work, so it pays only where DRAM is the limit. */
@@ -35,7 +37,7 @@ template <unsigned Bytes, bool Bursts>
 class Ring : public RingReader<Bytes> {
   public:
     __device__ Ring(uint8_t *memory, const uint8_t *stretch, unsigned size)
-        : RingReader<Bytes>{memory}, begin(reinterpret_cast<uintptr_t>(stretch) % ALIGNMENT), end(begin + size),
+        : RingReader<Bytes>{memory}, begin(reinterpret_cast<uintptr_t>(stretch) % PIECE), end(begin + size),
           source(stretch - begin), next_burst(BURST - reinterpret_cast<uintptr_t>(source) % BURST) {
         /* Half of the lanes look at the 16 bytes where the stretch begins, and half at those where it ends. */
         const unsigned lane = threadIdx.x % WARP, edge = lane < COPY ? begin : end;
@@ -69,7 +71,6 @@ class Ring : public RingReader<Bytes> {
   private:
     static constexpr unsigned COPY = 16;                         /* What a lane copies at a time. */
     static constexpr unsigned PIECE = Bytes > 4096 ? 1024 : 512; /* What the warp asks for, and waits for. */
-    static constexpr unsigned ALIGNMENT = PIECE;
     static constexpr unsigned BURST = 2048;
     static constexpr unsigned NOWHERE = ~0u;
 
@@ -84,5 +85,10 @@ class Ring : public RingReader<Bytes> {
     const uint8_t *source;
     unsigned next_burst, requested = 0, odd_place, odd_byte;
 };
+
+/* With eight rings for every SM, and more data than L2 holds, DRAM is the limit and not the chains. */
+inline bool needs_bursts(const klab_device *device, size_t rings, size_t raw_bytes) {
+    return running_arch(device) >= 90 && rings >= size_t(device->processors) * 8 && raw_bytes > 2 * device->cache_bytes;
+}
 
 #endif

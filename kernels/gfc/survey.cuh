@@ -2,6 +2,7 @@
  *
  * A warp takes a span of up to 32 chunks, and each lane reads the size of one. Sums over the warp, the block and, by a
  * look-back, the blocks before give the span's place. The last block then knows whether the sizes add up to the length.
+ * Where chunks are few, it is quicker for each block to add up the sizes before its own than to look back.
  *
  * The first block writes the verdict that the header earns, and says so in its note. Whoever finds damage waits for
  * that note before changing the verdict, so a good stream never waits. */
@@ -23,6 +24,10 @@ class Survey {
     __device__ Survey(gfc_geometry geometry, DecompressBuffers buffers, TileRecord *records)
         : geometry(geometry), buffers(buffers), look_back(records), length(*buffers.length) {}
 
+    __host__ __device__ static bool looks_back(unsigned chunks, unsigned block_threads) {
+        return chunks > FEW_CHUNKS * block_threads;
+    }
+
     /* The same in every block, so either all of them write their records or none does. */
     __device__ bool lacks_frame() const {
         if (length < gfc_frame_bytes(geometry) && thread_in_line() == 0)
@@ -43,8 +48,8 @@ class Survey {
             chunk < geometry.chunks ? gfc_size_load(buffers.stream + KLAB_GFC_HEADER_BYTES, chunk) : 0;
         const bool judges_header = blockIdx.x == 0 && threadIdx.x == blockDim.x - 1;
         const bool has_header = !judges_header || buffers.has_header(geometry);
-        const bool looks_back = geometry.chunks > FEW_CHUNKS * blockDim.x;
-        const uint64_t earlier = looks_back ? 0 : warp_sum(share_of_sizes(block_chunk));
+        const bool has_many = looks_back(geometry.chunks, blockDim.x);
+        const uint64_t earlier = has_many ? 0 : warp_sum(share_of_sizes(block_chunk));
         Span span = {gfc_frame_bytes(geometry), 0, inclusive_warp_sum(size)};
         span.size = __shfl_sync(FULL_WARP, span.own_end, WARP - 1);
         if (threadIdx.x % WARP == 0) {
@@ -61,7 +66,7 @@ class Survey {
         if (threadIdx.x == 0)
             look_back.publish_own(block_size);
         if (warp == 0) {
-            const uint64_t before = looks_back ? look_back.total_before<4>(block_size) : 0;
+            const uint64_t before = has_many ? look_back.total_before<4>(block_size) : 0;
             if (threadIdx.x == 0)
                 block_start = before;
         }

@@ -22,6 +22,7 @@ __host__ __device__ constexpr unsigned reach_of(unsigned groups) {
 template <int Batch, typename Source>
 class Walk {
   public:
+    Walk() = default;
     __device__ Walk(const Source &ring, unsigned at) {
         const unsigned lane = threadIdx.x % WARP;
         nibble_places[0] = at + lane / 2;

@@ -78,8 +78,26 @@ static void extreme_chunk_counts_round_trip(void **state) {
     check_seeded(problem_of(1000003, 1, 1, 1), 6);
     check_seeded(problem_of(500009, 1, 2, 5), 7);
     check_seeded(problem_of(300007, 0, 0, 0), 8);
-    check_seeded(problem_of(2000003, 64, 32, 1), 9); /* Enough long chunks for the GPU to read in bursts. */
+    check_seeded(problem_of(2000003, 64, 32, 1), 9);
     check_seeded(problem_of(1024, 255, 255, 3), 10);
+    check_seeded(problem_of(576 * 160, 24, 24, 1), 11); /* The most that `crew` finds with no look-back. */
+    check_seeded(problem_of(578 * 160, 34, 17, 1), 12);
+}
+
+/* More than twice the L2 of a GPU that reads in bursts, in long chunks and in short ones. */
+static void large_streams_decode_in_bursts(void **state) {
+    (void)state;
+    if (test_backend() != KLAB_CUDA)
+        skip();
+    for (int blocks = 16; blocks <= 255; blocks += 239) {
+        const klab_gfc_problem problem = problem_of((1 << 24) + 5, blocks, 128, 1);
+        const klab_options options = {.backend = KLAB_CUDA, .variant = "auto"};
+        const span raw = seeded_values(problem.n, 13);
+        uint64_t verdict = KLAB_GFC_BAD_FRAME;
+        require_same(decompress_with(&options, &problem, reference_stream(&problem, raw), 3, &verdict), raw, "values");
+        assert_int_equal(verdict, KLAB_GFC_GOOD);
+        renew_scratch();
+    }
 }
 
 /* The least that a stream can take, and the most: each value is half the number circle from its prediction. */
@@ -210,6 +228,7 @@ int main(int argc, char **argv) {
         scratch_test(chunks_of_every_length_round_trip),
         scratch_test(every_dim_round_trips),
         scratch_test(extreme_chunk_counts_round_trip),
+        scratch_test(large_streams_decode_in_bursts),
         scratch_test(smallest_and_largest_streams_round_trip),
         scratch_test(seeded_problems_round_trip),
         scratch_test(parts_add_up_to_the_whole),
