@@ -24,9 +24,9 @@ struct Shared {
     unsigned starts[2]; /* Of the last even batch and the last odd one. */
 };
 
-/* Unlike __syncthreads, a named barrier may be reached at a different place in each warp. */
+/* Unlike __syncthreads and the quicker `bar.sync`, this barrier may be reached at a different place in each warp. */
 __device__ void begin_turn() {
-    asm volatile("bar.sync 1, %0;" : : "n"(THREADS) : "memory");
+    __barrier_sync_count(1, THREADS);
 }
 
 /* For the feeder. Returns the bytes that the chunk's groups took. */
