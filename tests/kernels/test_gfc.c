@@ -45,6 +45,23 @@ static void sizes_around_a_group_round_trip(void **state) {
             check_seeded(problem_of(SIZES[i], 1, warps, warps == 2 ? 1 : 7), 3 * i + (size_t)warps);
 }
 
+/* The GPU's encoder takes 2048 or 4096 values at a time, in passes of 1024 or more. */
+static void sizes_around_a_tile_round_trip(void **state) {
+    (void)state;
+    static const size_t SIZES[] = {1056, 2047, 2048, 2049, 3071, 3073, 4095, 4096, 4097, 8192};
+    for (size_t i = 0; i < KLAB_LENGTH(SIZES); i++) {
+        check_seeded(problem_of(SIZES[i], 1, 1, 1), 2 * i);
+        check_seeded(problem_of(SIZES[i], 1, 2, 32), 2 * i + 1);
+    }
+}
+
+/* The GPU's decoders take batches of eight groups, and two warps can share a chunk's. The last chunk is shorter. */
+static void chunks_of_every_length_round_trip(void **state) {
+    (void)state;
+    for (size_t groups = 1; groups <= 41; groups++)
+        check_seeded(problem_of(3 * groups * 32 - 37, 1, 3, groups % 2 ? 1 : 5), groups);
+}
+
 static void every_dim_round_trips(void **state) {
     (void)state;
     for (int dim = 1; dim <= KLAB_GFC_MAX_DIM; dim++)
@@ -61,8 +78,26 @@ static void extreme_chunk_counts_round_trip(void **state) {
     check_seeded(problem_of(1000003, 1, 1, 1), 6);
     check_seeded(problem_of(500009, 1, 2, 5), 7);
     check_seeded(problem_of(300007, 0, 0, 0), 8);
-    check_seeded(problem_of(2000003, 64, 32, 1), 9); /* Enough long chunks for the GPU to read in bursts. */
+    check_seeded(problem_of(2000003, 64, 32, 1), 9);
     check_seeded(problem_of(1024, 255, 255, 3), 10);
+    check_seeded(problem_of(576 * 160, 24, 24, 1), 11); /* The most that `crew` finds with no look-back. */
+    check_seeded(problem_of(578 * 160, 34, 17, 1), 12);
+}
+
+/* More than twice the L2 of a GPU that reads in bursts, in long chunks and in short ones. */
+static void large_streams_decode_in_bursts(void **state) {
+    (void)state;
+    if (test_backend() != KLAB_CUDA)
+        skip();
+    for (int blocks = 16; blocks <= 255; blocks += 239) {
+        const klab_gfc_problem problem = problem_of((1 << 24) + 5, blocks, 128, 1);
+        const klab_options options = {.backend = KLAB_CUDA, .variant = "auto"};
+        const span raw = seeded_values(problem.n, 13);
+        uint64_t verdict = KLAB_GFC_BAD_FRAME;
+        require_same(decompress_with(&options, &problem, reference_stream(&problem, raw), 3, &verdict), raw, "values");
+        assert_int_equal(verdict, KLAB_GFC_GOOD);
+        renew_scratch();
+    }
 }
 
 /* The least that a stream can take, and the most: each value is half the number circle from its prediction. */
@@ -189,8 +224,11 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         scratch_test(golden_streams_match),
         scratch_test(sizes_around_a_group_round_trip),
+        scratch_test(sizes_around_a_tile_round_trip),
+        scratch_test(chunks_of_every_length_round_trip),
         scratch_test(every_dim_round_trips),
         scratch_test(extreme_chunk_counts_round_trip),
+        scratch_test(large_streams_decode_in_bursts),
         scratch_test(smallest_and_largest_streams_round_trip),
         scratch_test(seeded_problems_round_trip),
         scratch_test(parts_add_up_to_the_whole),
