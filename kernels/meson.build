@@ -42,6 +42,7 @@ if have_cuda
     'drift/tiles.cu',
     'elastic/baseline.cu',
     'elastic/columns.cu',
+    'elastic/packed.cu',
     'elastic/peaks.cu',
     'elastic/strips.cu',
     'gfc/baseline.cu',

@@ -6,6 +6,7 @@
  *                         rows       threads, vectors and streaming stores                     cpu_stress.c, cpu_rows.c
  *   step            cuda  baseline   the original's two kernels in turn
  *                         strips     several iterations a pass; a warp streams down a strip
+ *                         packed     twelve a pass; four warps hand on the rows of a packed copy of the grid
  *                   cpu   baseline   the plain reference                                       reference.c
  *                         wavefront  several iterations a pass; a few rows stay in cache       cpu_wavefront.c
  *   peaks           cuda  blocks     each block reduces a share
@@ -151,6 +152,7 @@ const klab_variant *const klab_elastic_step_variants[] = {
 #if KLAB_HAVE_CUDA
     &elastic_step_cuda_baseline,
     &elastic_step_cuda_strips,
+    &elastic_step_cuda_packed,
     KLAB_AUTO_VARIANT(KLAB_CUDA, &step_family, run_auto_step),
 #endif
     &elastic_step_cpu_baseline,

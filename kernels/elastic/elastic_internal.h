@@ -72,7 +72,7 @@ extern const klab_variant elastic_step_cpu_baseline, elastic_step_cpu_wavefront;
 extern const klab_variant elastic_peaks_cpu_baseline, elastic_peaks_cpu_rows;
 extern const klab_variant elastic_stress_cuda_baseline, elastic_stress_cuda_columns;
 extern const klab_variant elastic_displacement_cuda_baseline, elastic_displacement_cuda_columns;
-extern const klab_variant elastic_step_cuda_baseline, elastic_step_cuda_strips;
+extern const klab_variant elastic_step_cuda_baseline, elastic_step_cuda_strips, elastic_step_cuda_packed;
 extern const klab_variant elastic_peaks_cuda_blocks;
 
 #ifdef __cplusplus

@@ -52,6 +52,12 @@ struct Moduli {
     Row<Columns> direct; /* K + 4 G / 3: from the strain along an axis to the stress along it. */
     Row<Columns> cross;  /* K - 2 G / 3: to the stress along the other. */
     Row<Columns> corner;
+
+    __device__ void set(int c, const Factors &factors, double k, double g, double corner_g) {
+        direct.at[c] = __dmul_rn(factors.along_x, fma(4.0 / 3, g, k));
+        cross.at[c] = __dmul_rn(factors.across, fma(-2.0 / 3, g, k));
+        corner.at[c] = __dmul_rn(factors.across, corner_g);
+    }
 };
 
 /* For each of a lane's faces, how many rows move, counting from row 1: none in a fixed column. One comparison of
@@ -61,6 +67,14 @@ struct MovingRows {
     unsigned x[Columns], y[Columns];
     /* Zero in lanes beyond the grid, which keeps it in a register: a constant is fetched at each predicated use. */
     double dt;
+
+    __device__ double moved_x(int c, int j, double u, double v) const {
+        return unsigned(j - 1) < x[c] ? fma(dt, v, u) : u;
+    }
+
+    __device__ double moved_y(int c, int j, double u, double v) const {
+        return unsigned(j - 1) < y[c] ? fma(dt, v, u) : u;
+    }
 };
 
 template <int Columns>
@@ -73,9 +87,7 @@ __device__ Moduli<Columns> fold_material(const Factors &factors, bool mask_any, 
         const float corner = elastic_corner_modulus(left_of(cells.g, c), cells.g[c], left_of(below.g, c), below.g[c]);
         const bool solid = elastic_corner_is_solid(mask_any, left_of(cells.mask, c), cells.mask[c],
                                                    left_of(below.mask, c), below.mask[c]);
-        moduli.direct.at[c] = __dmul_rn(factors.along_x, fma(4.0 / 3, g, k));
-        moduli.cross.at[c] = __dmul_rn(factors.across, fma(-2.0 / 3, g, k));
-        moduli.corner.at[c] = __dmul_rn(factors.across, solid ? corner : 0.0f);
+        moduli.set(c, factors, k, g, solid ? corner : 0.0f);
     }
     return moduli;
 }
@@ -104,11 +116,10 @@ __device__ Stresses<Columns> stresses_between(const Factors &factors, const Modu
 
 /* Returns row `j` an iteration later, and holds `below` in its place. What is held as vx and vy is not yet a velocity:
  * it is the damped one, plus the stresses above the row. The velocities of fixed faces come out wrong, which is
- * harmless: they move nothing, and are not stored. */
-template <int Columns>
-__device__ Motion<Columns> advance_level(const Factors &factors, const Moduli<Columns> &moduli,
-                                         const MovingRows<Columns> &moving, int j, Motion<Columns> &held,
-                                         const Motion<Columns> &below) {
+ * harmless: they move nothing, and reach no output. */
+template <int Columns, typename Moving>
+__device__ Motion<Columns> advance_level(const Factors &factors, const Moduli<Columns> &moduli, const Moving &moving,
+                                         int j, Motion<Columns> &held, const Motion<Columns> &below) {
     const Stresses<Columns> s = stresses_between(factors, moduli, held, below);
     Motion<Columns> next;
 #pragma unroll
@@ -117,8 +128,8 @@ __device__ Motion<Columns> advance_level(const Factors &factors, const Moduli<Co
         const double vy = held.vy.at[c] + s.yy[c];
         next.vx.at[c] = vx;
         next.vy.at[c] = vy;
-        next.ux.at[c] = unsigned(j - 1) < moving.x[c] ? fma(moving.dt, vx, held.ux.at[c]) : held.ux.at[c];
-        next.uy.at[c] = unsigned(j - 1) < moving.y[c] ? fma(moving.dt, vy, held.uy.at[c]) : held.uy.at[c];
+        next.ux.at[c] = moving.moved_x(c, j, held.ux.at[c], vx);
+        next.uy.at[c] = moving.moved_y(c, j, held.uy.at[c], vy);
 
         held.vx.at[c] = fma(factors.keep_x, below.vx.at[c], -s.xy_below[c]);
         held.vy.at[c] = fma(factors.inverse_aspect, right_of(s.xy_below, c) - s.xy_below[c],

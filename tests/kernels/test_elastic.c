@@ -111,6 +111,59 @@ static void the_error_of_a_cut_travels_one_row_an_iteration(void **state) {
     for_each_variant(klab_elastic_step_variants, check_cut);
 }
 
+/* Steps a seeded solid of any size. The velocities of its first rows, which are fixed and unused, are NaN. */
+static void step_into(double *result, size_t room, const klab_elastic_problem *problem, const klab_options *options) {
+    int8_t *mask = test_memory(room);
+    float *moduli = test_memory(2 * room * sizeof *moduli);
+    for (size_t i = 0; i < room; i++)
+        mask[i] = (int8_t)(klab_random(7, i) % 5 != 0);
+    klab_fill_uniform(KLAB_F32, moduli, 2 * room, 0.2, 1, 8);
+    const float *both = on_backend(moduli, 2 * room * sizeof *moduli);
+    const klab_elastic_material material = {on_backend(mask, room), both, both + room};
+    klab_fill_uniform(KLAB_F64, result, FIELDS * room, -1, 1, 9);
+    for (size_t i = 0; i < problem->nx; i++)
+        result[2 * room + i] = result[3 * room + i] = NAN;
+    double *from = misaligned(result, FIELDS * room);
+    double *to = misaligned(NULL, FIELDS * room);
+
+    klab_elastic_step *handle = NULL;
+    assert_ok(klab_elastic_step_open(&handle, problem, options));
+    for (int call = 0; call < 2; call++) /* The second meets the first one's scratch. */
+        assert_ok(klab_elastic_step_run(handle, material,
+                                        (klab_elastic_motion){from, from + room, from + 2 * room, from + 3 * room},
+                                        (klab_elastic_motion){to, to + room, to + 2 * room, to + 3 * room}, NULL));
+    fetch(result, to, FIELDS * room * sizeof *result);
+    klab_elastic_step_close(handle);
+}
+
+/* A strip of `packed` keeps 104 columns, a lane has 4, and a pass is 12 iterations. */
+static void packed_and_strips_agree_bit_for_bit(void **state) {
+    (void)state;
+    if (test_backend() != KLAB_CUDA || !TEST_BUILDS_CLUSTERS || test_device()->arch < 90)
+        skip();
+    const size_t sizes[][3] = {{2, 2, 13},    {5, 40, 24},   {103, 11, 1},  {104, 12, 12},
+                               {105, 24, 11}, {206, 25, 41}, {313, 150, 62}};
+    const int64_t knobs[][3] = {{0, 0, 0}, {12, 2, 0}, {50, 1, 4}, {1000, 1, 7}, {1000, 2, 20}};
+    for (size_t i = 0; i < KLAB_LENGTH(sizes); i++) {
+        klab_elastic_problem problem = WHOLE;
+        problem.nx = sizes[i][0];
+        problem.ny = sizes[i][1];
+        problem.steps = sizes[i][2];
+        problem.corner_mask = i % 2 ? KLAB_ELASTIC_CORNER_ANY : KLAB_ELASTIC_CORNER_ORIGINAL;
+        const size_t room = (problem.nx + 1) * (problem.ny + 1);
+        const size_t bytes = FIELDS * room * sizeof(double);
+        double *want = test_memory(bytes);
+        double *got = test_memory(bytes);
+        step_into(want, room, &problem, &(klab_options){.backend = KLAB_CUDA, .variant = "strips"});
+        for (size_t k = 0; k < KLAB_LENGTH(knobs); k++) {
+            klab_options options = {.backend = KLAB_CUDA, .variant = "packed"};
+            memcpy(options.knobs, knobs[k], sizeof knobs[k]);
+            step_into(got, room, &problem, &options);
+            require(memcmp(got, want, bytes) == 0, "size %zu differs with knobs %zu", i, k);
+        }
+    }
+}
+
 /* Plants `value` at the end of `row` in both fields of a grid large enough for threads, whose peak is otherwise 0.5. */
 static void check_peak(const klab_options *options, size_t first_row, size_t rows, size_t row, double value,
                        double want_x, double want_y) {
@@ -202,6 +255,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_range_writes_its_rows_and_no_others),
         scratch_test(the_error_of_a_cut_travels_one_row_an_iteration),
+        scratch_test(packed_and_strips_agree_bit_for_bit),
         scratch_test(peaks_keep_to_their_range_and_keep_nan),
         scratch_test(by_default_any_pore_masks_a_corner),
         scratch_test(the_stable_dt_is_the_root_of_its_condition),
