@@ -129,7 +129,10 @@ klab_status open(klab_call *call) {
     return klab_ok();
 }
 
-/* A block's turn, alone on its SM or beside another. These clocks, and those below, are fitted to an H200's times. */
+/* These clocks, and those below, are fitted to an H200's times. */
+constexpr double BLOCK_START = 3000;
+
+/* A block's turn, alone on its SM or beside another. */
 double turn_cost(const klab_device *device, size_t sharing) {
     return fmax(sharing == 1 ? 1000 : 1720, sharing * cost_of_fp64(device, 21.0 * LEVELS * GROUP));
 }
@@ -137,27 +140,30 @@ double turn_cost(const klab_device *device, size_t sharing) {
 /* Each pass waits for its neighbours' whole bands, so it takes a block's time even where the SMs are not full. */
 double cost_in_bands(const Layout &layout) {
     const size_t tiles = layout.strips * layout.bands, sharing = layout.sm_blocks;
-    const double block = (layout.band_rows + DEPTH + TRANSIT) * turn_cost(layout.device, sharing) + 3000;
+    const double block = (layout.band_rows + DEPTH + TRANSIT) * turn_cost(layout.device, sharing) + BLOCK_START;
     const double waves = double(tiles) / layout.device->processors / sharing;
     return waves <= 1 ? layout.passes * block : (layout.passes * waves + 0.25) * block;
 }
 
 /* A pass starts `lag` turns after the one before it, or when an SM is free. Of two blocks on an SM, the later one is
  * the slower, and it holds up all passes after its own. */
-double cost_overlapped(const Layout &layout) {
+double cost_overlapped(const Layout &layout, size_t passes) {
+    if (passes == 0)
+        return 0;
     const size_t period = layout.period_rounds() * UNROLL, places = layout.device->processors * layout.sm_blocks;
     const double turns = layout.rows + TRANSIT, lag = klab_round_up(period + AHEAD + TRANSIT + 1, period) + 2;
-    const size_t last = layout.tiles() - 1;
-    const double last_start =
-        fmax((layout.passes - 1) * lag, last / places * turns + last % places / layout.strips * lag);
+    const size_t last = klab_product(passes, layout.strips) - 1;
+    const double last_start = fmax((passes - 1) * lag, last / places * turns + last % places / layout.strips * lag);
     const double turn = turn_cost(layout.device, layout.sm_blocks) * (layout.sm_blocks == 1 ? 0.95 : 1.15);
-    return (last_start + turns) * (turn + 1500.0 / period);
+    return (last_start + turns) * (turn + 1500.0 / period) + BLOCK_START;
 }
 
 double cost(const Layout &layout) {
     const double bytes = 73.0 * layout.grid.nx * layout.grid.ny + layout.record_bytes();
-    const double ends = 3 * COST_LAUNCH + 0.9 * cost_of_bytes(layout.device, bytes, bytes);
-    return ends + (layout.bands == 1 && layout.period ? cost_overlapped(layout) : cost_in_bands(layout));
+    const double ends = 4 * COST_LAUNCH + 0.9 * cost_of_bytes(layout.device, bytes, bytes);
+    if (layout.bands > 1 || !layout.period)
+        return ends + cost_in_bands(layout);
+    return ends + cost_overlapped(layout, layout.passes_of(false)) + cost_overlapped(layout, layout.passes_of(true));
 }
 
 /* The whole grid at a few periods, and bands that give each SM one tile a pass, two tiles, and so on. */
