@@ -37,6 +37,8 @@ if have_cuda
     'drift/baseline.cu',
     'drift/cuts.cu',
     'drift/grouping.cu',
+    'drift/order.cu',
+    'drift/pieces.cu',
     'drift/slots.cu',
     'drift/sorting.cu',
     'drift/tiles.cu',

@@ -97,10 +97,12 @@ klab_status reduce(void *space, size_t &bytes, const float *work, size_t count, 
     return klab_cuda_status(cub::DeviceReduce::Sum(space, bytes, work, sum, int(count), stream), "summing the cost");
 }
 
-klab_status upload(const klab_call *call, const drift_points &points, Uploaded &state) {
+klab_status upload(const klab_call *call, Uploaded &state) {
     const auto *problem = static_cast<const klab_drift_problem *>(call->problem);
     const klab_stream stream = call->stream;
     const size_t longest = klab_min(problem->pairs, PAIRS_PER_LAUNCH);
+    ReadPoints points;
+    KLAB_TRY(points.read(call));
     size_t room = 0;
     KLAB_TRY(room_on_device(problem, &room));
     KLAB_TRY(drift_require_room(problem, problem->pairs,

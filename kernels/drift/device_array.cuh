@@ -1,4 +1,4 @@
-/* Device memory that frees itself: grouping goes through a dozen arrays, and may stop at any of them. */
+/* Device memory that frees itself: a set-up goes through many arrays, and may stop at any of them. */
 #ifndef KLAB_KERNELS_DRIFT_DEVICE_ARRAY_CUH
 #define KLAB_KERNELS_DRIFT_DEVICE_ARRAY_CUH
 
@@ -7,6 +7,13 @@
 
 #include "base/device/launch.cuh"
 #include "kernels/drift/drift_internal.h"
+
+/* Between any two of the host and the device, and done when it returns. */
+template <typename T>
+klab_status copy_now(T *to, const void *from, size_t count, klab_stream stream) {
+    KLAB_TRY(klab_copy(KLAB_CUDA, to, from, count * sizeof(T), stream));
+    return klab_stream_wait(KLAB_CUDA, stream);
+}
 
 template <typename T>
 class DeviceArray {
@@ -40,13 +47,11 @@ class DeviceArray {
     /* From the host or the device. */
     klab_status copy_of(const void *from, size_t count, klab_stream stream) {
         KLAB_TRY(reserve(count));
-        KLAB_TRY(klab_copy(KLAB_CUDA, data, from, count * sizeof(T), stream));
-        return klab_stream_wait(KLAB_CUDA, stream);
+        return copy_now(data, from, count, stream);
     }
 
     klab_status fetch(T *to, size_t count, klab_stream stream) const {
-        KLAB_TRY(klab_copy(KLAB_CUDA, to, data, count * sizeof(T), stream));
-        return klab_stream_wait(KLAB_CUDA, stream);
+        return copy_now(to, data, count, stream);
     }
 
   private:
@@ -72,22 +77,32 @@ inline klab_status room_on_device(const klab_drift_problem *problem, size_t *roo
     return klab_ok();
 }
 
+/* A checked copy of the call's points on the host, which frees itself. */
+struct ReadPoints : drift_points {
+    ReadPoints() : drift_points{} {}
+    ReadPoints(const ReadPoints &) = delete;
+    ReadPoints &operator=(const ReadPoints &) = delete;
+    ~ReadPoints() {
+        drift_points_free(this);
+    }
+
+    klab_status read(const klab_call *call) {
+        return drift_points_read(call, this);
+    }
+};
+
 /* What both CUDA variants do around their own `fill`: the C++ side of drift_state_open. State begins with the
  * pair counts. */
-template <typename State, klab_status (*fill)(const klab_call *, const drift_points &, State &)>
+template <typename State, klab_status (*fill)(const klab_call *, State &)>
 struct CudaState {
     static klab_status build(const klab_call *call) {
         const drift_pair_counts pair_counts = *static_cast<drift_pair_counts *>(call->state);
         State &state = *new (call->state) State{pair_counts};
-        drift_points points;
-        klab_status status = drift_points_read(call, &points);
         try {
-            status = klab_failed(status) ? status : fill(call, points, state);
+            return fill(call, state);
         } catch (const std::bad_alloc &) {
-            status = KLAB_FAIL(KLAB_NO_MEMORY, "out of host memory");
+            return KLAB_FAIL(KLAB_NO_MEMORY, "out of host memory");
         }
-        drift_points_free(&points);
-        return status;
     }
 
     static klab_status open(klab_call *call) {

@@ -4,7 +4,7 @@
 #define KLAB_KERNELS_DRIFT_FINDERS_CUH
 
 #include "kernels/drift/curve.h"
-#include "kernels/drift/tiles.cuh"
+#include "kernels/drift/pieces.cuh"
 
 /* Tests the points of every cell that borders on a row's, in double precision, as the CPU does. */
 struct RadiusFinder {
@@ -65,38 +65,48 @@ struct RadiusFinder {
     }
 };
 
-/* Reads both ends of every pair as sorted keys: group, column's point, and the low bits of the row's point, which
- * tell it from the others of its group. */
+/* Puts each column together from its sorted pieces. */
 struct ListFinder {
-    static constexpr int ROW_BITS = 5;
-
-    const uint64_t *keys;
+    PieceFormat format;
+    const uint64_t *pieces;
     size_t count;
-    int point_bits;
 
-    __device__ uint64_t key_of(uint32_t group, uint32_t row, uint32_t column) const {
-        return (uint64_t{group} << point_bits | column) << ROW_BITS | row % WARP;
+    __device__ bool continues_column(size_t i) const {
+        return i > 0 && i < count && format.share_column(pieces[i - 1], pieces[i]);
     }
 
-    /* A pair that was listed again cannot share a bit, and starts another column. */
-    __device__ bool starts_column(size_t i) const {
-        return i == 0 || keys[i] >> ROW_BITS != keys[i - 1] >> ROW_BITS || keys[i] == keys[i - 1];
-    }
-
-    __device__ drift_column column_from(Group group, size_t i) const {
-        drift_column column = {uint32_t(keys[i] >> ROW_BITS & ((uint64_t{1} << point_bits) - 1)), 0};
-        do
-            column.rows |= 1u << (keys[i] - group.first) % WARP;
-        while (++i < count && !starts_column(i));
+    __device__ drift_column column_from(Group group, size_t i, bool &has_repeats) const {
+        drift_column column = {format.point(pieces[i]), 0};
+        do {
+            const uint32_t rows = format.rows(pieces[i], group);
+            has_repeats |= (column.rows & rows) != 0;
+            column.rows |= rows;
+        } while (continues_column(++i));
         return column;
+    }
+
+    /* A pair that is listed again cannot share a bit. The nth copy of its column has the rows that came n times. */
+    template <typename Emit>
+    __device__ void emit_repeats(Group group, size_t i, Emit emit) const {
+        const uint32_t point = format.point(pieces[i]);
+        size_t own_times = 0;
+        do
+            own_times += format.rows(pieces[i], group) >> lane_index() & 1;
+        while (continues_column(++i));
+        for (size_t times = 2; const uint32_t rows = __ballot_sync(FULL_WARP, int(own_times >= times)); times++)
+            emit(lane_index() == 0 ? drift_column{point, rows} : drift_column{});
     }
 
     template <typename Emit>
     __device__ void scan(size_t index, Group group, Emit emit) const {
-        const size_t end = keys_below(keys, count, (index + 1) << (point_bits + ROW_BITS));
-        for (size_t begin = keys_below(keys, count, index << (point_bits + ROW_BITS)); begin < end; begin += WARP) {
+        const size_t bound = keys_below(pieces, count, format.first_of_group(index + lane_index() % 2));
+        const size_t end = __shfl_sync(FULL_WARP, bound, 1);
+        for (size_t begin = __shfl_sync(FULL_WARP, bound, 0); begin < end; begin += WARP) {
             const size_t i = begin + lane_index();
-            emit(i < end && starts_column(i) ? column_from(group, i) : drift_column{});
+            bool has_repeats = false;
+            emit(i < end && !continues_column(i) ? column_from(group, i, has_repeats) : drift_column{});
+            for (unsigned lanes = __ballot_sync(FULL_WARP, int{has_repeats}); lanes; lanes &= lanes - 1)
+                emit_repeats(group, begin + __ffs(int(lanes)) - 1, emit);
         }
     }
 };

@@ -7,11 +7,8 @@ namespace {
 /* Finding a row's next bit and fetching that column takes as long as this many columns in turn. */
 constexpr unsigned COLUMNS_PER_BIT = 3;
 
-__device__ unsigned warp_max(unsigned value) {
-    for (int distance = WARP / 2; distance > 0; distance /= 2)
-        value = max(value, __shfl_xor_sync(FULL_WARP, value, distance));
-    return value;
-}
+/* What sorting takes for each row. */
+constexpr size_t SORT_BYTES = 34;
 
 /* A warp for each strip. */
 __global__ void drift_turn_tiles(Strip *strips, size_t strip_count, const uint32_t *segment_of, drift_column *lanes,
@@ -63,23 +60,26 @@ __global__ void drift_place_slots(const uint64_t *sorted_keys, const uint32_t *r
         first_slot[i] = uint32_t(keys_below(sorted_keys, rows, i));
 }
 
-klab_status assign_slots(size_t segments, const uint64_t *links, klab_stream stream, Tiles &tiles) {
+klab_status assign_slots(size_t segments, const uint64_t *links, Arena scratch, Tiles &tiles) {
+    const klab_stream stream = scratch.stream;
     const size_t rows = tiles.strip_count * WARP;
-    DeviceArray<uint64_t> keys, sorted_keys;
-    DeviceArray<uint32_t> row_in_slot;
-    KLAB_TRY(keys.reserve(rows));
-    KLAB_TRY(sorted_keys.reserve(rows));
-    KLAB_TRY(row_in_slot.reserve(rows));
-    KLAB_TRY(tiles.slot_of.reserve(rows));
-    KLAB_TRY(tiles.first_slot.reserve(segments + 1));
+    uint64_t *keys = nullptr, *sorted_keys = nullptr;
+    uint32_t *row_in_slot = nullptr;
+    KLAB_TRY(scratch.expect(rows * SORT_BYTES));
+    KLAB_TRY(scratch.take(keys, rows));
+    KLAB_TRY(scratch.take(sorted_keys, rows));
+    KLAB_TRY(scratch.take(row_in_slot, rows));
+    KLAB_TRY(tiles.memory.take(tiles.slot_of, rows));
+    KLAB_TRY(tiles.memory.take(tiles.first_slot, segments + 1));
     KLAB_TRY(start_for(rows, stream, drift_slot_keys, tiles.strips, rows, tiles.segment_of, links, segments, keys,
                        tiles.slot_of));
-    KLAB_TRY(sort_by_key(keys, sorted_keys, tiles.slot_of, row_in_slot, rows, bits_to_hold(segments), stream));
+    KLAB_TRY(
+        sort_by_key(keys, sorted_keys, tiles.slot_of, row_in_slot, rows, bits_to_hold(segments), scratch.remainder()));
     KLAB_TRY(start_for(klab_max(rows, segments + 1), stream, drift_place_slots, sorted_keys, row_in_slot, rows,
                        segments, tiles.slot_of, tiles.first_slot));
 
     std::vector<uint32_t> first_slot(segments + 1);
-    KLAB_TRY(tiles.first_slot.fetch(first_slot.data(), segments + 1, stream));
+    KLAB_TRY(copy_now(first_slot.data(), tiles.first_slot, segments + 1, stream));
     for (size_t segment = 0; segment < segments; segment++)
         tiles.largest_segment = klab_max(tiles.largest_segment, first_slot[segment + 1] - first_slot[segment]);
     return klab_ok();
@@ -87,15 +87,15 @@ klab_status assign_slots(size_t segments, const uint64_t *links, klab_stream str
 
 } // namespace
 
-klab_status finish_tiles(const klab_call *call, const std::vector<Strip> &strips, Tiles &tiles,
+klab_status finish_tiles(const klab_call *call, const std::vector<Strip> &strips, Arena scratch, Tiles &tiles,
                          drift_pair_counts &pair_counts) {
     const size_t segments = static_cast<const klab_drift_problem *>(call->problem)->segments;
-    DeviceArray<uint64_t> links;
+    uint64_t *links = nullptr;
     tiles.strip_count = strips.size();
-    KLAB_TRY(tiles.strips.copy_of(strips.data(), strips.size(), call->stream));
-    KLAB_TRY(links.zeros(segments, call->stream));
+    KLAB_TRY(tiles.memory.take_copy(tiles.strips, strips.data(), strips.size()));
+    KLAB_TRY(scratch.take_zeros(links, segments));
     KLAB_TRY(start_for(strips.size() * WARP, call->stream, drift_turn_tiles, tiles.strips, strips.size(),
                        tiles.segment_of, tiles.lanes, links));
-    KLAB_TRY(links.fetch(pair_counts.links, segments, call->stream));
-    return assign_slots(segments, links, call->stream, tiles);
+    KLAB_TRY(copy_now(pair_counts.links, links, segments, call->stream));
+    return assign_slots(segments, links, scratch.remainder(), tiles);
 }

@@ -159,24 +159,4 @@ __device__ RowSums<DIMS, Real> walk_strip(Way way, const Moved<DIMS> &own, TileR
     return total;
 }
 
-template <int DIMS, typename Real>
-__device__ RowSums<DIMS, Real> walk_cheapest_way(bool is_sparse, const Moved<DIMS> &own, const TileReader<DIMS> &reader,
-                                                 Real *stage) {
-    constexpr bool IN_FLOATS = sizeof(Real) == sizeof(float);
-    const std::conditional_t<IN_FLOATS, Spread<DIMS>, Precise<DIMS>> anywhere = {};
-    if (is_sparse)
-        return walk_strip<true>(anywhere, own, reader, stage);
-    if constexpr (IN_FLOATS) {
-        Nearby<DIMS> nearby;
-        bool is_near = true;
-        for (int axis = 0; axis < DIMS; axis++) {
-            nearby.origin[axis] = __shfl_sync(FULL_WARP, own.high[axis], WARP / 2);
-            is_near &= fabsf(nearby.plane(own, axis)) <= Nearby<DIMS>::REACH;
-        }
-        if (__all_sync(FULL_WARP, int(is_near)))
-            return walk_strip<false>(nearby, own, reader, stage);
-    }
-    return walk_strip<false>(anywhere, own, reader, stage);
-}
-
 #endif

@@ -1,10 +1,11 @@
 /* The tuned variant. An evaluation is three launches, each made ready while the one before runs:
  *
  *   1. move every point by its segment's correction, once, where the baseline does it for each pair;
- *   2. walk the strips (strip.cuh), which leaves each row's sum of e D in its slot;
+ *   2. walk the strips (strip.cuh, patch.cuh), which leaves each row's sum of e D in its slot;
  *   3. add up each segment's slots (sums.cuh). Pairs within a segment cancel there. */
 #include <algorithm>
 
+#include "kernels/drift/patch.cuh"
 #include "kernels/drift/sums.cuh"
 
 namespace {
@@ -13,14 +14,15 @@ enum { DEPTH, BITS };
 
 constexpr unsigned MAX_THREADS = 256, MOVE_THREADS = 256;
 
-/* Of MAX_THREADS on an SM: as many as leave the walk its registers. */
-template <int DIMS>
-constexpr int WALK_BLOCKS = DIMS == 2 ? 4 : 3;
+/* On an SM: as many as leave the walk its registers. */
+template <int DIMS, typename Real>
+constexpr int WALK_THREADS = DIMS == 2 ? 1024 : (sizeof(Real) == sizeof(float) ? 896 : 768);
 
 /* Below this the launches take longer than doubles do, and a few pairs' rounding could exceed 1e-6 in floats. */
 constexpr uint64_t FLOAT_PAIRS = 1 << 17;
 
-constexpr size_t MAX_PARTS = 256, MAX_SUM_WARPS = 1 << 15;
+constexpr size_t MAX_PARTS = 256;
+constexpr size_t MAX_SUM_WARPS = 1 << 12; /* About what a large GPU runs at once. */
 
 /* Corrections count from segment 0's, so that a constant in them costs no precision. */
 template <int DIMS>
@@ -51,8 +53,32 @@ struct Walk {
     Values<1, double> *overlaps;
 };
 
+/* One tile does not earn back what it takes to share out the rows as patches. */
 template <int DIMS, typename Real>
-__global__ void __launch_bounds__(MAX_THREADS, WALK_BLOCKS<DIMS>) drift_walk_strips(Walk walk) {
+__device__ RowSums<DIMS, Real> walk_cheapest_way(bool is_sparse, unsigned rows, const Moved<DIMS> &own,
+                                                 const TileReader<DIMS> &reader, Real *stage) {
+    constexpr bool IN_FLOATS = sizeof(Real) == sizeof(float);
+    const std::conditional_t<IN_FLOATS, Spread<DIMS>, Precise<DIMS>> anywhere = {};
+    if (is_sparse)
+        return walk_strip<true>(anywhere, own, reader, stage);
+    if constexpr (IN_FLOATS) {
+        Nearby<DIMS> nearby;
+        bool is_near = true;
+        for (int axis = 0; axis < DIMS; axis++) {
+            nearby.origin[axis] = __shfl_sync(FULL_WARP, own.high[axis], WARP / 2);
+            is_near &= fabsf(nearby.plane(own, axis)) <= Nearby<DIMS>::REACH;
+        }
+        if (__all_sync(FULL_WARP, int(is_near))) {
+            if (reader.columns > int(WARP) && __all_sync(FULL_WARP, int(fits_patches(nearby, own))))
+                return walk_in_patches(nearby, own, rows, reader, stage);
+            return walk_strip<false>(nearby, own, reader, stage);
+        }
+    }
+    return walk_strip<false>(anywhere, own, reader, stage);
+}
+
+template <int DIMS, typename Real>
+__global__ void __launch_bounds__((WALK_THREADS<DIMS, Real>), 1) drift_walk_strips(Walk walk) {
     extern __shared__ float4 stages[];
     let_next_launch_start();
     const size_t index = warp_uniform(uint32_t(warp_in_line()));
@@ -66,8 +92,9 @@ __global__ void __launch_bounds__(MAX_THREADS, WALK_BLOCKS<DIMS>) drift_walk_str
     const Moved<DIMS> own = reader.moved[strip.group.own_point()];
     reader.fetch_partner();
     auto *stage = reinterpret_cast<Real *>(stages + threadIdx.x / WARP * (STAGE_FLOATS<DIMS> / 4));
-    const RowSums<DIMS, Real> sums = walk_cheapest_way(warp_uniform(int{strip.is_sparse}), own, reader, stage);
-    if (walk.slots)
+    const RowSums<DIMS, Real> sums =
+        walk_cheapest_way(warp_uniform(int{strip.is_sparse}), warp_uniform(strip.group.rows), own, reader, stage);
+    if (walk.slots && strip.group.has_own_row())
         static_cast<Values<DIMS, Real> *>(walk.slots)[slot] = sums.pull;
     const Real overlap = warp_sum(strip.group.has_own_row() ? sums.overlap : 0);
     if (lane_index() == 0)
@@ -117,10 +144,8 @@ struct Grouped {
     Tiles tiles;
     Kernels kernels;
     SumPlan sums;
-    DeviceArray<char> moved, slots;
-    DeviceArray<Values<1, double>> overlaps;
-    DeviceArray<double> parts;
-    DeviceArray<unsigned> tickets;
+    char *moved, *slots;
+    Values<1, double> *overlaps;
 };
 
 /* A batch for each thread, if there are threads enough. */
@@ -133,20 +158,21 @@ SumShape shape_for(size_t values, size_t sums) {
     return shape;
 }
 
-klab_status group(const klab_call *call, const drift_points &points, Grouped &state) {
+klab_status group(const klab_call *call, Grouped &state) {
     const auto *problem = static_cast<const klab_drift_problem *>(call->problem);
-    const Tiles &tiles = state.tiles;
-    KLAB_TRY(build_tiles(call, points, size_t(call->knobs[DEPTH]), state.tiles, state.pair_counts));
+    Tiles &tiles = state.tiles;
+    KLAB_TRY(build_tiles(call, size_t(call->knobs[DEPTH]), tiles, state.pair_counts));
     state.kernels = kernels_for(call, state.pair_counts.pairs);
     /* Whole warps, so that the segments' sums start on one. */
     const SumShape cost = {shape_for(tiles.strip_count, 1).parts, WARP};
     const SumShape segment = shape_for(tiles.largest_segment, problem->segments);
-    KLAB_TRY(state.moved.reserve(problem->points * state.kernels.moved_bytes));
-    KLAB_TRY(state.slots.reserve(tiles.strip_count * WARP * state.kernels.slot_bytes));
-    KLAB_TRY(state.overlaps.reserve(tiles.strip_count));
-    KLAB_TRY(state.parts.reserve((cost.parts + segment.parts * problem->segments) * drift_dims(problem)));
-    KLAB_TRY(state.tickets.zeros(1 + problem->segments, call->stream));
-    state.sums = {cost, segment, state.parts, state.tickets};
+    state.sums = {cost, segment};
+    KLAB_TRY(tiles.memory.take(state.moved, problem->points * state.kernels.moved_bytes));
+    KLAB_TRY(tiles.memory.take(state.slots, tiles.strip_count * WARP * state.kernels.slot_bytes));
+    KLAB_TRY(tiles.memory.take(state.overlaps, tiles.strip_count));
+    KLAB_TRY(
+        tiles.memory.take(state.sums.parts, (cost.parts + segment.parts * problem->segments) * drift_dims(problem)));
+    KLAB_TRY(tiles.memory.take_zeros(state.sums.tickets, 1 + problem->segments));
     return klab_stream_wait(KLAB_CUDA, call->stream);
 }
 
@@ -177,12 +203,12 @@ klab_status run(const klab_call *call) {
                             drift_stretch(problem->scale), state.moved));
         KLAB_TRY(start_closely(walk_launch(state.kernels, call->block, tiles.strip_count), call, true,
                                Walk{tiles.strips, tiles.strip_count, tiles.lanes, state.moved, tiles.slot_of,
-                                    gradient ? state.slots + 0 : nullptr, state.overlaps}));
+                                    gradient ? state.slots : nullptr, state.overlaps}));
     }
     const size_t threads =
         state.sums.cost.threads() + (gradient ? state.sums.segment.threads() * problem->segments : 0);
-    return start_closely(sum_launch(state.kernels, threads), call, has_pairs, state.sums, state.overlaps + 0,
-                         tiles.strip_count, state.slots + 0, tiles.first_slot + 0, problem->segments,
+    return start_closely(sum_launch(state.kernels, threads), call, has_pairs, state.sums, state.overlaps,
+                         tiles.strip_count, state.slots, tiles.first_slot, problem->segments,
                          drift_gradient_factor(problem->scale), static_cast<double *>(call->buffers[KLAB_DRIFT_COST]),
                          gradient);
 }

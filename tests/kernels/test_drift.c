@@ -167,6 +167,34 @@ static void sites_with_gaps(void **state) {
     for_each_variant(klab_drift_variants, sites_with_gaps_with);
 }
 
+/* Sites of every size around a band's, on top of each other, with their points in turn. A list joins each within itself
+ * only, and has some pairs twice and three times. */
+static void mingled_clusters_with(const klab_options *options) {
+    static const uint32_t SIZES[] = {2, 40, 41, 48, 49, 56, 57, 72, 73, 256, 257, 300, 521};
+    enum { SITES = KLAB_LENGTH(SIZES), POINTS = 521 * SITES, MOST_PAIRS = 1 << 19 };
+    for (int dims = 2; dims <= 3; dims++) {
+        movie m = clustered_movie(POINTS, 1, dims, 13);
+        uint32_t *end = m.pair_list = test_memory(sizeof *end * 2 * MOST_PAIRS);
+        for (uint32_t site = 0; site < SITES; site++)
+            for (uint32_t i = 0; i < SIZES[site]; i++)
+                for (uint32_t j = 0; j < i; j++)
+                    for (uint32_t times = 1 + (i % 50 == 1) + (i % 50 == 1 && j % 3 == 0); times > 0; times--) {
+                        *end++ = i * SITES + site;
+                        *end++ = j * SITES + site;
+                    }
+        m.problem.pairs = (size_t)(end - m.pair_list) / 2;
+        klab_options deep = *options;
+        deep.knobs[0] = strcmp(options->variant, "tiles") == 0 ? 64 : 0;
+        check_against(&m, &m, options);
+        check_against(&m, &m, &deep);
+    }
+}
+
+static void mingled_clusters(void **state) {
+    (void)state;
+    for_each_variant(klab_drift_variants, mingled_clusters_with);
+}
+
 /* One pair, from on top of each other to where e is 1e-290, and then to where it is 0. */
 static void a_lone_pair_at_any_distance_with(const klab_options *options) {
     if (uses_atomics(options))
@@ -246,6 +274,7 @@ int main(int argc, char **argv) {
                                        scratch_test(the_radius_is_included),
                                        scratch_test(any_list),
                                        scratch_test(sites_with_gaps),
+                                       scratch_test(mingled_clusters),
                                        scratch_test(a_lone_pair_at_any_distance),
                                        scratch_test(same_bits),
                                        scratch_test(listed_pairs_are_those_within_the_radius)};

@@ -24,6 +24,10 @@ static void bad_inputs_with(const klab_options *options) {
     m.segment_of[3] = 0;
     m.coordinates[105] = NAN;
     assert_fails(try_to_open(&m, options), KLAB_INVALID, "y coordinate of point 5");
+    m.coordinates[105] = -NAN;
+    assert_fails(try_to_open(&m, options), KLAB_INVALID, "y coordinate of point 5");
+    m.coordinates[105] = -2e18F;
+    assert_fails(try_to_open(&m, options), KLAB_INVALID, "y coordinate of point 5");
     m.coordinates[105] = 0;
     m.problem.memory_limit = 10000;
     assert_fails(try_to_open(&m, options), KLAB_NO_MEMORY, "4950 listed pairs");
