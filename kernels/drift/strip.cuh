@@ -129,7 +129,8 @@ struct TileReader {
     }
 };
 
-/* Each tile is summed alone first, so that no float sum has many terms. */
+/* Each tile is summed alone first, so that no float sum has many terms. A way with wide points has no code of its own
+ * for full tiles: it would spill registers. */
 template <bool IS_SPARSE, int DIMS, typename Way, typename Real = typename Way::Real>
 __device__ RowSums<DIMS, Real> walk_strip(Way way, const Moved<DIMS> &own, TileReader<DIMS> reader, Real *stage) {
     Real row[Way::PLANES];
@@ -148,7 +149,7 @@ __device__ RowSums<DIMS, Real> walk_strip(Way way, const Moved<DIMS> &own, TileR
         StagedTile<DIMS, Way> tile = {row, stage};
         if (IS_SPARSE)
             tile.add_set_bits(paired);
-        else if (sizeof(Real) == sizeof(float) && __all_sync(FULL_WARP, int(paired == FULL_WARP)))
+        else if (sizeof(Real) == sizeof(float) && Way::PLANES <= 4 && __all_sync(FULL_WARP, int(paired == FULL_WARP)))
             tile.add_columns(FULL_WARP, WARP);
         else
             tile.add_columns(paired, columns);
