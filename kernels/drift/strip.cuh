@@ -129,7 +129,8 @@ struct TileReader {
     }
 };
 
-/* Each tile is summed alone first, so that no float sum has many terms. */
+/* Each tile is summed alone first, so that no float sum has many terms. A way with wide points has no code of its own
+ * for full tiles: it would spill registers. */
 template <bool IS_SPARSE, int DIMS, typename Way, typename Real = typename Way::Real>
 __device__ RowSums<DIMS, Real> walk_strip(Way way, const Moved<DIMS> &own, TileReader<DIMS> reader, Real *stage) {
     Real row[Way::PLANES];
@@ -148,7 +149,7 @@ __device__ RowSums<DIMS, Real> walk_strip(Way way, const Moved<DIMS> &own, TileR
         StagedTile<DIMS, Way> tile = {row, stage};
         if (IS_SPARSE)
             tile.add_set_bits(paired);
-        else if (sizeof(Real) == sizeof(float) && __all_sync(FULL_WARP, int(paired == FULL_WARP)))
+        else if (sizeof(Real) == sizeof(float) && Way::PLANES <= 4 && __all_sync(FULL_WARP, int(paired == FULL_WARP)))
             tile.add_columns(FULL_WARP, WARP);
         else
             tile.add_columns(paired, columns);
@@ -157,26 +158,6 @@ __device__ RowSums<DIMS, Real> walk_strip(Way way, const Moved<DIMS> &own, TileR
             total.pull.at[axis] += tile.sums.pull.at[axis];
     } while (reader.columns > 0);
     return total;
-}
-
-template <int DIMS, typename Real>
-__device__ RowSums<DIMS, Real> walk_cheapest_way(bool is_sparse, const Moved<DIMS> &own, const TileReader<DIMS> &reader,
-                                                 Real *stage) {
-    constexpr bool IN_FLOATS = sizeof(Real) == sizeof(float);
-    const std::conditional_t<IN_FLOATS, Spread<DIMS>, Precise<DIMS>> anywhere = {};
-    if (is_sparse)
-        return walk_strip<true>(anywhere, own, reader, stage);
-    if constexpr (IN_FLOATS) {
-        Nearby<DIMS> nearby;
-        bool is_near = true;
-        for (int axis = 0; axis < DIMS; axis++) {
-            nearby.origin[axis] = __shfl_sync(FULL_WARP, own.high[axis], WARP / 2);
-            is_near &= fabsf(nearby.plane(own, axis)) <= Nearby<DIMS>::REACH;
-        }
-        if (__all_sync(FULL_WARP, int(is_near)))
-            return walk_strip<false>(nearby, own, reader, stage);
-    }
-    return walk_strip<false>(anywhere, own, reader, stage);
 }
 
 #endif
