@@ -13,7 +13,8 @@
 
 #include "kernels/common/warp.cuh"
 
-struct TileRecord {
+/* A sector each, since many blocks poll neighbouring records at once. */
+struct alignas(32) TileRecord {
     uint64_t total, note;
 };
 

@@ -139,7 +139,7 @@ static void step_into(double *result, size_t room, const klab_elastic_problem *p
 /* A strip of `packed` keeps 104 columns, a lane has 4, and a pass is 12 iterations. */
 static void packed_and_strips_agree_bit_for_bit(void **state) {
     (void)state;
-    if (test_backend() != KLAB_CUDA || !TEST_BUILDS_CLUSTERS || test_device()->arch < 90)
+    if (test_backend() != KLAB_CUDA || is_too_new("packed"))
         skip();
     const size_t sizes[][3] = {{2, 2, 13},    {5, 40, 24},   {103, 11, 1},  {104, 12, 12},
                                {105, 24, 11}, {206, 25, 41}, {313, 150, 62}};

@@ -1,12 +1,8 @@
 /* Every variant against its reference, at awkward sizes, every block shape and every kernel that a knob can pick. */
+#include <stdio.h>
 #include <string.h>
 
-#include "tests/kernels/clusters.h"
-#include "tests/support/support.h"
-
-static bool has_clusters(void) {
-    return TEST_BUILDS_CLUSTERS && test_device()->arch >= 90;
-}
+#include "tests/support/families.h"
 
 /* `selection` is split at spaces. Each variant must pass at least one point: it may not get by on declining them. */
 static void check(const char *selection) {
@@ -18,11 +14,11 @@ static void check(const char *selection) {
         arguments[6 + i] = klab_word(words, i);
     const finished run = check_exit_at(__FILE__, __LINE__, finish_program(start_program(arguments, NULL)), 0);
     assert_contains(run.out, " ok");
-    /* Without clusters, the one variant that needs them declines everything. */
     for (const char *idle = run.out; (idle = strstr(idle, ": 0 ok")); idle++) {
         const char *line = memrchr(run.out, '\n', (size_t)(idle - run.out));
-        const char *cluster = strstr(line ? line : run.out, " cluster ");
-        require(!has_clusters() && cluster && cluster < idle, "a variant passed no point:\n%s", run.out);
+        char variant[64] = "";
+        sscanf(line ? line : run.out, "%*s %*s %63s", variant);
+        require(is_too_new(variant), "a variant passed no point:\n%s", run.out);
     }
 }
 
@@ -56,7 +52,7 @@ static void zfp(void **state) {
     if (test_backend() != KLAB_CUDA)
         return;
     check("zfp -an=9100130 -amembers=70001 -arate=7.25,8 --block=32"); /* More long members than a grid has rows. */
-    check("zfp_compress -an=2^24+5 -amembers=3 -arate=4,8,16 -adata=noisy"); /* Two blocks a thread. */
+    check("zfp -an=2^22+5 -amembers=1,3 -arate=4,8,16 -adata=noisy");  /* Two blocks a thread. */
 }
 
 static void elastic(void **state) {
@@ -114,7 +110,7 @@ static void knobs(void **state) {
     /* With a last tile of one cell, and a halo as wide as the grid allows. */
     check("wave --variant=resident -anx=9,49,225 -any=9,97 -asteps=1,8,25 --knob=depth=2,8,14 --knob=rows=8,12 "
           "--knob=columns=2..4");
-    if (has_clusters())
+    if (!is_too_new("cluster"))
         check("wave --variant=cluster -anx=2,64,127 -any=2,8,31,63 -asteps=1,2,31 --knob=rows=1..4");
     check("lorenz96_step --variant=warps -ak=4..33,61,256 -amembers=35 -asteps=3 -ascheme=rk4,euler,smoothed "
           "--knob=values=2..20 --block=64");
@@ -124,6 +120,9 @@ static void knobs(void **state) {
     check("elastic_displacement --variant=columns -anx=2,131 -any=2,67 --knob=rows=1..4");
     check("elastic_step --variant=strips -anx=2,201 -any=3,99 -asteps=90 -acorner_mask=original,any "
           "--knob=depth=1..10 --knob=columns=2,3 --knob=rows=0,1,7");
+    if (!is_too_new("packed"))
+        check("elastic_step --variant=packed -anx=2,104,313 -any=3,99 -asteps=5,50 --knob=rows=12,1000 "
+              "--knob=blocks=1,2 --knob=period=0,4");
     /* More bands than a grid has rows. */
     check("elastic_step --variant=strips -anx=3 -any=70001 -asteps=3 --knob=rows=1");
 }

@@ -9,13 +9,17 @@
 #include "tests/kernels/clusters.h"
 #include "tests/support/support.h"
 
+/* Whether the variant may decline every problem, on this GPU or with this toolkit. */
+static inline bool is_too_new(const char *variant) {
+    const bool needs_hopper = strcmp(variant, "cluster") == 0 || strcmp(variant, "packed") == 0;
+    return needs_hopper && !(TEST_BUILDS_CLUSTERS && test_device()->arch >= 90);
+}
+
 /* Calls `test` with options that name each variant on the back end under test. On the CPU, one is the reference. */
 static inline void for_each_variant(const klab_variant *const *variants, void (*test)(const klab_options *options)) {
     size_t tested = 0;
     for (; *variants; variants++) {
-        const bool needs_clusters = strcmp((*variants)->name, "cluster") == 0;
-        if ((*variants)->backend != test_backend() ||
-            (needs_clusters && !(TEST_BUILDS_CLUSTERS && test_device()->arch >= 90)))
+        if ((*variants)->backend != test_backend() || is_too_new((*variants)->name))
             continue;
         print_message("variant %s\n", (*variants)->name);
         test(&(klab_options){.backend = test_backend(), .variant = (*variants)->name});
