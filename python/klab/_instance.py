@@ -80,6 +80,13 @@ class Instance:
         for buffer, array in zip(self._problem.arguments, self._arrays):
             buffer.framework.reset(array)
 
+    def _call_and_settle(self) -> Any:
+        """A thread that this call left at work would write the next call's answer, and so hide that call's own."""
+        result = self._call()
+        if self._problem.gpu is None:
+            time.sleep(_STRAGGLER_SECONDS)
+        return result
+
     def _open(self) -> None:
         """Compiling and autotuning happen here. torch.compile records its CUDA graphs in a second call."""
         problem, variant = self._problem, self._variant
@@ -90,9 +97,9 @@ class Instance:
             self._call = self._call()
             if not callable(self._call):
                 raise Error(f"with setup=True it must return the function to time, and returned {type(self._call)}")
-        earlier = self._values(self._call())
+        earlier = self._values(self._call_and_settle())
         self._renew()
-        self._result = self._call()
+        self._result = self._call_and_settle()
         later = self._values(self._result)
         for value in later:
             problem.require_on_device(value.name, value.place.gpu)
