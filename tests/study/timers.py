@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Holds klab's timers, flush and limits against nvbench and Nsight, on this machine's GPU.
 
-It writes each step's files and log into OUT, the times into OUT/timers.csv, and all tables into
-OUT/tables.md. A step that fails, as one does whose tool is not installed, leaves its cells empty and makes the status 1.
-A second start does only what is left.
+It writes each step's files and log into OUT, the times into OUT/timers.csv, and all tables into OUT/tables.md. A
+step that fails, as one does whose tool is not installed, leaves its cells empty and makes the status 1. A second start
+does only what is left.
 """
 
 import argparse
