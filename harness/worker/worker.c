@@ -178,8 +178,8 @@ static klab_status require_instruments(klab_platform *platform, const klab_reque
     return klab_failed(tracer) ? KLAB_FAIL(KLAB_INVALID, "--timer cupti: %s", tracer.message) : klab_ok();
 }
 
-/* A ceiling can take a GPU to its power cap, and the clock then stays down for a moment. The next point must not pay for
- * that. A card that does not recover is waited for only once. */
+/* A ceiling can take a GPU to its power cap, and the clock then stays down for a moment. The next point must not pay
+ * for that. A card that does not recover is waited for only once. */
 static void recover_from_ceiling(klab_worker *worker, const klab_platform *platform) {
     enum { MOST_POLLS = 50, POLL_MICROSECONDS = 10000 };
     if (!worker->follows_ceiling || worker->stays_throttled || !platform->calls->conditions)

@@ -10,6 +10,16 @@ struct alignas(Columns % 2 ? 8 : 16) Row {
     double at[Columns];
 };
 
+/* Unrolled, for a lane's parts of several rows. */
+template <int Rows, int Columns, typename Function>
+__device__ void for_each_cell(Function function) {
+#pragma unroll
+    for (int r = 0; r < Rows; r++)
+#pragma unroll
+        for (int c = 0; c < Columns; c++)
+            function(r, c);
+}
+
 /* The value one column to the left of column `c`. That of the warp's first column is wrong. */
 template <typename Value, int Columns>
 __device__ Value left_of(const Value (&row)[Columns], int c) {

@@ -54,7 +54,7 @@ class HeldTile {
         const Mask kept = cells_where([](const Extent &extent, int at) { return extent.keeps(at); });
         sent = kept & ~cells_where([](const Extent &extent, int at) { return !extent.is_rim(at); });
         taken = ~kept & cells_where([](const Extent &extent, int at) { return extent.needs(at); });
-        for_each_cell([&](int r, int c) {
+        for_each_cell<Rows, Columns>([&](int r, int c) {
             const unsigned at = down.mirrored(row + r) * across.size + across.mirrored(column + c);
             even[r][c] = *element(pass.previous, at);
             odd[r][c] = *element(pass.current, at);
@@ -102,15 +102,6 @@ class HeldTile {
         return Mask{1} << (r * Columns + c);
     }
 
-    template <typename Function>
-    static __device__ void for_each_cell(Function function) {
-#pragma unroll
-        for (int r = 0; r < Rows; r++)
-#pragma unroll
-            for (int c = 0; c < Columns; c++)
-                function(r, c);
-    }
-
     /* The mask of the cells that pass a test along both axes. */
     template <typename Test>
     __device__ Mask cells_where(Test passes) const {
@@ -129,7 +120,7 @@ class HeldTile {
         /* Without the shuffles the compiler would work out every address once, and run out of registers. */
         const int first_row = warp_uniform(row), first_column = __shfl_xor_sync(FULL_WARP, column, 0);
         mask = __shfl_xor_sync(FULL_WARP, mask, 0);
-        for_each_cell([&](int r, int c) {
+        for_each_cell<Rows, Columns>([&](int r, int c) {
             const unsigned j = across.mirrored(first_column + c);
             double2 *const in_top_row = element(field.cells, j % Columns * field.group + j / Columns);
             const Mask own = mask & bit(r, c);
@@ -144,7 +135,7 @@ class HeldTile {
         double from_above[Columns], from_below[Columns];
         exchange.post(turn, u[0], u[Rows - 1]);
         exchange.collect(turn, from_above, from_below);
-        for_each_cell([&](int r, int c) {
+        for_each_cell<Rows, Columns>([&](int r, int c) {
             const double along_y = (r > 0 ? u[r - 1] : from_above)[c] + (r < Rows - 1 ? u[r + 1] : from_below)[c];
             const double along_x = left_of(u[r], c) + right_of(u[r], c);
             next[r][c] = fma(grid.x, along_x, fma(grid.y, along_y, fma(grid.centre, u[r][c], -next[r][c])));

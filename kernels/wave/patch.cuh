@@ -50,7 +50,7 @@ class Patch {
         : row(row), column(column), centre(grid.centre), along_x(column, grid.nx, grid.x),
           along_y(row, grid.ny, grid.y) {
         const Window whole = {0, int(grid.ny), 0, int(grid.nx)};
-        for_each_cell([&](int r, int c) {
+        for_each_cell<Rows, Columns>([&](int r, int c) {
             const bool inside = whole.holds(row + r, column + c);
             older[r][c] = inside ? pass.previous[offset(grid, r, c)] : 0;
             newer[r][c] = inside ? pass.current[offset(grid, r, c)] : 0;
@@ -67,7 +67,7 @@ class Patch {
         }
         if (steps % 2) {
             step(older, newer, 0, exchange);
-            for_each_cell([&](int r, int c) {
+            for_each_cell<Rows, Columns>([&](int r, int c) {
                 const double made = older[r][c];
                 older[r][c] = newer[r][c];
                 newer[r][c] = made;
@@ -76,7 +76,7 @@ class Patch {
     }
 
     __device__ void store(const wave_grid &grid, const wave_pass &pass, Window kept) const {
-        for_each_cell([&](int r, int c) {
+        for_each_cell<Rows, Columns>([&](int r, int c) {
             if (!kept.holds(row + r, column + c))
                 return;
             pass.new_current[offset(grid, r, c)] = newer[r][c];
@@ -88,15 +88,6 @@ class Patch {
   private:
     using Level = double[Rows][Columns];
 
-    template <typename Function>
-    static __device__ void for_each_cell(Function function) {
-#pragma unroll
-        for (int r = 0; r < Rows; r++)
-#pragma unroll
-            for (int c = 0; c < Columns; c++)
-                function(r, c);
-    }
-
     __device__ size_t offset(const wave_grid &grid, int r, int c) const {
         return size_t(row + r) * grid.nx + (column + c);
     }
@@ -104,7 +95,7 @@ class Patch {
     template <typename Exchange>
     __device__ void step(Level &next, const Level &u, int turn, Exchange &exchange) const {
         exchange.post(turn, u[0], u[Rows - 1]);
-        for_each_cell([&](int r, int c) {
+        for_each_cell<Rows, Columns>([&](int r, int c) {
             const double left = left_of(u[r], c), right = right_of(u[r], c);
             double sum = fma(centre, u[r][c], -next[r][c]);
             if (r > 0)
