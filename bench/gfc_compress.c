@@ -28,6 +28,6 @@ const klab_case gfc_compress_case = {
     .sweeps = GFC_SWEEPS,
     .defaults = &GFC_DEFAULTS,
     .fill = fill,
-    .peers = (const klab_variant *const[]){&bitcomp_compress_peer, NULL},
+    .peers = nvcomp_compressors,
     .reentrant_reference = true,
 };

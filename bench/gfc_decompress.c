@@ -39,6 +39,6 @@ const klab_case gfc_decompress_case = {
     .sweeps = GFC_SWEEPS,
     .defaults = &GFC_DEFAULTS,
     .fill = fill,
-    .peers = (const klab_variant *const[]){&bitcomp_decompress_peer, NULL},
+    .peers = nvcomp_decompressors,
     .reentrant_reference = true,
 };

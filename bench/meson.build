@@ -48,6 +48,7 @@ endif
 
 peer_deps = []
 nvcomp_dir = get_option('nvcomp')
+nvcomp_major = 0
 if have_cuda
   nvcomp_include = nvcomp_dir == '' ? [] : ['-I' + nvcomp_dir / 'include']
   nvcomp = cc.find_library(
@@ -55,8 +56,12 @@ if have_cuda
     dirs: nvcomp_dir == '' ? [] : [nvcomp_dir / 'lib', nvcomp_dir / 'lib64'],
     required: nvcomp_dir != '',
   )
-  if nvcomp.found() and cc.has_header('nvcomp/native/bitcomp.h', args: nvcomp_include, dependencies: cuda_dep, required: nvcomp_dir != '')
-    case_sources += files('peers/bitcomp.cu')
+  if nvcomp.found() and cc.has_header_symbol('nvcomp/version.h', 'NVCOMP_VER_MAJOR', args: nvcomp_include, required: nvcomp_dir != '')
+    nvcomp_major = cc.get_define('NVCOMP_VER_MAJOR', prefix: '#include <nvcomp/version.h>', args: nvcomp_include).to_int()
+  endif
+  assert(nvcomp_dir == '' or nvcomp_major >= 6, 'the peers need nvCOMP 6 or later, and @0@ holds version @1@'.format(nvcomp_dir, nvcomp_major))
+  if nvcomp_major >= 6
+    case_sources += files('peers/nvcomp.cu')
     peer_deps += declare_dependency(compile_args: nvcomp_include, dependencies: nvcomp)
   endif
 endif

@@ -8,9 +8,9 @@
 extern "C" {
 #endif
 
-/* Weak: the address of one that is not built is NULL, which ends a case's list of peers. */
-extern const klab_variant bitcomp_compress_peer __attribute__((weak));
-extern const klab_variant bitcomp_decompress_peer __attribute__((weak));
+/* Each ends with NULL. They are weak, so that without nvCOMP their addresses are NULL. */
+extern const klab_variant *const nvcomp_compressors[] __attribute__((weak));
+extern const klab_variant *const nvcomp_decompressors[] __attribute__((weak));
 
 #ifdef __cplusplus
 }

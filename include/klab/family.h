@@ -1,4 +1,6 @@
-/* What the kernel families of libklab-kernels have in common. */
+/* What the kernel families of libklab-kernels have in common.
+ *
+ * A handle owns its scratch, so its calls must not overlap: use it from one thread and on one stream at a time. */
 #ifndef KLAB_FAMILY_H
 #define KLAB_FAMILY_H
 

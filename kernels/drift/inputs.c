@@ -94,12 +94,14 @@ klab_status drift_check_pairs(const klab_drift_problem *problem, const uint32_t 
 
 klab_status drift_state_open(klab_call *call, size_t bytes, klab_call_function build) {
     const klab_drift_problem *problem = call->problem;
-    drift_pair_counts *pair_counts = call->state = calloc(1, bytes);
-    if (!pair_counts)
+    uint64_t *links = calloc(problem->segments, sizeof *links);
+    drift_pair_counts *pair_counts = call->state = links ? calloc(1, bytes) : NULL;
+    if (!pair_counts) {
+        free(links);
         return KLAB_FAIL(KLAB_NO_MEMORY, "out of host memory");
-    *pair_counts =
-        (drift_pair_counts){.pairs = problem->pairs, .links = calloc(problem->segments, sizeof *pair_counts->links)};
-    const klab_status status = pair_counts->links ? build(call) : KLAB_FAIL(KLAB_NO_MEMORY, "out of host memory");
+    }
+    *pair_counts = (drift_pair_counts){.pairs = problem->pairs, .links = links};
+    const klab_status status = build(call);
     if (klab_failed(status)) {
         call->variant->close(call);
         call->state = NULL;

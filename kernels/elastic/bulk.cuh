@@ -7,6 +7,15 @@
 
 #include "base/device/launch.cuh"
 
+/* Before CUDA 12.8, a load's target can only be named as the cluster's memory. From sm_120 on that is a call into the
+ * driver, which then reserves a stack for every thread that the GPU can hold. */
+#define BULK_LOADS_NAME_THE_BLOCK (CUDART_VERSION >= 12080)
+#if BULK_LOADS_NAME_THE_BLOCK
+#define BULK_LOAD "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes"
+#else
+#define BULK_LOAD "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+#endif
+
 __device__ inline unsigned shared_address(const void *pointer) {
     return unsigned(__cvta_generic_to_shared(pointer));
 }
@@ -31,7 +40,7 @@ __device__ inline void bulk_load(bool wanted, unsigned to, const void *from, uns
                  "elect.sync _|one, 0xffffffff;\n"
                  "setp.ne.and.u32 load, %2, 0, one;\n"
                  "@one mbarrier.arrive.expect_tx.shared.b64 _, [%3], %2;\n"
-                 "@load cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3]; }"
+                 "@load " BULK_LOAD " [%0], [%1], %2, [%3]; }"
                  :
                  : "r"(to), "l"(from), "r"(wanted ? bytes : 0), "r"(barrier)
                  : "memory");

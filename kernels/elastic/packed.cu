@@ -185,6 +185,8 @@ void offer_layouts(const klab_call *call, klab_plan *plan, int blocks) {
 klab_status plan(const klab_call *call, klab_plan *plan) {
     if (running_arch(call->device) < 90)
         return KLAB_FAIL(KLAB_REFUSED, "needs the bulk copies of sm_90");
+    if (call->device->arch >= 120 && !BULK_LOADS_NAME_THE_BLOCK)
+        return KLAB_FAIL(KLAB_REFUSED, "on this GPU, it needs a build with CUDA 12.8 or later");
     for (const int blocks : knob_values(call, KNOB_BLOCKS))
         offer_layouts(call, plan, blocks);
 

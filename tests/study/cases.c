@@ -61,7 +61,7 @@ static const klab_variant *const VARIANTS[] = {&on_cpu, NULL};
  * On a CPU, the call takes 3% more. */
 static const klab_sweep VICTIMS[] = {
     KLAB_SWEEP(KLAB_DEFAULT, KLAB_CUDA,
-               "values,steps,extra=(1024,200,88),(2^21,3712,136),(2^21,3712,272),(2^21,43008,712)"),
+               "values,steps,extra=(1024,200,88),(2^21,4400,136),(2^21,4400,272),(2^21,43008,712)"),
     KLAB_SWEEP(KLAB_DEFAULT, KLAB_CPU, "values=64 steps=50000 extra=1500"),
     {0}};
 
