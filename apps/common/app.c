@@ -10,6 +10,9 @@
 
 enum { EXIT_FAULT = 1, EXIT_BAD_INPUT = 2 };
 
+/* Opening an H200 and leaving it again. The programs' estimates are from the same machine (docs/results.md). */
+static const double GPU_START_SECONDS = 0.33;
+
 typedef struct parser {
     klab_app_options *options;
     klab_flag_handler handler;
@@ -37,6 +40,7 @@ static klab_status take_flag(void *context, int id, const char *value) {
         return state->handler(state->context, id, value);
     if (id == KLAB_APP_BACKEND)
         return parse_backend(value, &options->kernel.backend);
+    options->names_device |= id == KLAB_APP_DEVICE;
     if (id == KLAB_APP_DEVICE)
         return parse_device(value, &options->kernel.device);
     options->overwrites |= id == KLAB_APP_OVERWRITE;
@@ -51,6 +55,11 @@ klab_status klab_app_parse(klab_app_options *options, const klab_flag *table, in
     *options = (klab_app_options){0};
     parser state = {options, handler, context};
     return klab_flags_parse((const klab_flag *const[]){table, NULL}, count, arguments, take_flag, &state);
+}
+
+klab_backend klab_app_backend(const klab_app_options *options, double saving) {
+    const bool is_free_to_choose = options->kernel.backend == KLAB_DEFAULT_BACKEND && !options->names_device;
+    return is_free_to_choose && saving < GPU_START_SECONDS ? KLAB_CPU : options->kernel.backend;
 }
 
 klab_status klab_app_describe(klab_app app, const klab_app_options *options) {

@@ -27,16 +27,20 @@ enum {
 #define KLAB_VERSION_FLAG {"--version", KLAB_APP_VERSION, NULL, "show the version", 0}
 #define KLAB_HELP_FLAG {"--help", KLAB_APP_HELP, NULL, "show this text", 'h'}
 /* clang-format on */
-#define KLAB_GPU_BY_DEFAULT "default: the GPU where there is one"
+#define KLAB_FASTER_BY_DEFAULT "default: the GPU, unless the CPU would finish first"
 
 typedef struct klab_app_options {
     klab_options kernel;
-    bool overwrites, is_quiet, wants_help, wants_version;
+    bool names_device, overwrites, is_quiet, wants_help, wants_version;
 } klab_app_options;
 
 /* Sets `options` from the flags above, and hands the table's others and the operands to `handler`. */
 klab_status klab_app_parse(klab_app_options *options, const klab_flag *table, int count, char *const *arguments,
                            klab_flag_handler handler, void *context);
+
+/* The back end to open: that of --backend, or else the CPU if a GPU would not win back its start, or else the default.
+ * `saving` estimates the seconds by which a started GPU would beat the CPU. --device counts as a wish for the GPU. */
+klab_backend klab_app_backend(const klab_app_options *options, double saving);
 
 /* Whether the help or the version takes the place of a run. */
 static inline bool klab_app_only_describes(const klab_app_options *options) {

@@ -31,7 +31,7 @@ static const klab_flag FLAGS[] = {
     {"--units", UNITS, "UNIT[,Z_UNIT]", "nm, um, mm, m, angstrom or px (default: the header's, or nm)", 0},
     {"--pixel-size", PIXEL_SIZE, "NM", "for coordinates in pixels", 0},
     KLAB_OVERWRITE_FLAG,
-    KLAB_BACKEND_FLAG(KLAB_GPU_BY_DEFAULT),
+    KLAB_BACKEND_FLAG(KLAB_FASTER_BY_DEFAULT),
     KLAB_DEVICE_FLAG,
     KLAB_QUIET_FLAG("no progress or summary; warnings remain"),
     KLAB_VERSION_FLAG,

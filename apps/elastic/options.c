@@ -3,7 +3,7 @@
 enum { MODULI, OUT, PLOT };
 
 static const klab_flag FLAGS[] = {
-    KLAB_BACKEND_FLAG(KLAB_GPU_BY_DEFAULT),
+    KLAB_BACKEND_FLAG(KLAB_FASTER_BY_DEFAULT),
     {"--moduli", MODULI, NULL, "solve the three unit loads, and print the effective stiffness", 0},
     {"--out", OUT, "DIR", "write the fields here (default: the working directory)", 'o'},
     {"--plot", PLOT, NULL, "also draw them, as fields_<Nx>.png; needs gnuplot", 0},

@@ -45,7 +45,7 @@ static const klab_flag FLAGS[] = {
     {"--starts", STARTS, "N", "forecasts that the study averages (default: 16)", 0},
     {"--largest", LARGEST, "BYTES", "the largest state that the study times (default: 4e8; on the CPU 1e7)", 0},
     KLAB_OVERWRITE_FLAG,
-    KLAB_BACKEND_FLAG(KLAB_GPU_BY_DEFAULT),
+    KLAB_BACKEND_FLAG(KLAB_FASTER_BY_DEFAULT),
     KLAB_DEVICE_FLAG,
     KLAB_QUIET_FLAG("print nothing but errors"),
     KLAB_VERSION_FLAG,

@@ -17,7 +17,7 @@ static const klab_flag FLAGS[] = {
     {"--out", OUT, "DIR", "the snapshots' folder (default: data)", 'o'},
     {"--plot", PLOT, "FILE", "the last snapshot as .png, .svg or .pdf, or the run as .gif; needs gnuplot", 0},
     KLAB_OVERWRITE_FLAG,
-    KLAB_BACKEND_FLAG(KLAB_GPU_BY_DEFAULT),
+    KLAB_BACKEND_FLAG(KLAB_FASTER_BY_DEFAULT),
     KLAB_DEVICE_FLAG,
     KLAB_QUIET_FLAG("no progress or report"),
     KLAB_VERSION_FLAG,
