@@ -3,12 +3,13 @@
  *     queue     step step step ... copy | step step step ... copy | step step step ... copy
  *     write                             | check, format, write    | check, format, write
  *
- * A step that is to be written goes straight into the batch's next row, and the others into spares. A batch's last step
+ * A step that is to be written goes straight into the batch's next row, and the others leap through spares. A batch's last step
  * always gets a row, so that a blow-up is seen soon even if nothing is written. */
 #include "apps/lorenz96/batches.h"
 
 #include <errno.h>
 #include <math.h>
+#include <omp.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -74,39 +75,54 @@ static bool is_written(const batch_ring *ring, size_t step) {
     return ring->row_period > 0 && step % ring->row_period == 0;
 }
 
-static klab_status queue_step(const batch_ring *ring, batch *next, bool *is_full) {
+/* The steps since the last that was queued, and the round trip of `step` if it has one. */
+static klab_status queue_up_to(const batch_ring *ring, batch *next, size_t step, double *row) {
     lorenz_model *model = ring->model;
-    const bool writes = is_written(ring, model->step + 1);
-    const bool compresses = model_compresses_at(model, model->step + 1);
-    *is_full = next->is_last || next->steps == ring->max_steps || (writes && next->rows + 1 == ring->max_rows) ||
-               (compresses && next->round_trips + 1 == ring->max_round_trips);
-    KLAB_TRY(model_step(model, writes || *is_full ? next->device_rows + next->rows++ * ring->pitch : NULL));
-    if (!compresses)
+    KLAB_TRY(model_step(model, step - model->step, row));
+    if (!model_compresses_at(model, step))
         return klab_ok();
     const size_t trip = next->round_trips++;
     return model_compress(model, next->device_verdicts + trip, ring->is_timed ? &next->watches.at[1 + trip] : NULL);
+}
+
+static klab_status queue_steps(const batch_ring *ring, batch *next, double *t) {
+    lorenz_model *model = ring->model;
+    const bool is_all_rows = ring->row_period == 1 && model->period == 0;
+    for (bool is_full = false; !is_full;) {
+        const size_t step = next->first_step + next->steps++;
+        const bool writes = is_written(ring, step);
+        const bool compresses = model_compresses_at(model, step);
+        *t += model->options->dt;
+        next->is_last = *t + model->options->dt > model->options->max_time;
+        is_full = next->is_last || next->steps == ring->max_steps || (writes && next->rows + 1 == ring->max_rows) ||
+                  (compresses && next->round_trips + 1 == ring->max_round_trips);
+        double *row = writes || is_full ? next->device_rows + next->rows++ * ring->pitch : NULL;
+        if (!is_all_rows && (row || compresses))
+            KLAB_TRY(queue_up_to(ring, next, step, row));
+    }
+    return is_all_rows ? model_fill(model, next->device_rows, ring->pitch, next->rows) : klab_ok();
+}
+
+/* The CPU's rows are read where they are. */
+static const double *arrived_rows(const batch_ring *ring, const batch *done) {
+    return ring->model->backend == KLAB_CPU ? done->device_rows : done->host_rows;
 }
 
 /* `t` is the time of the last step that was queued. At least one more is due. */
 static klab_status queue_batch(const batch_ring *ring, batch *next, double *t) {
     KLAB_RANGE("queue steps");
     const lorenz_model *model = ring->model;
-    const lorenz_options *options = model->options;
     next->first_step = model->step + 1;
     next->time_before = *t;
     next->steps = next->rows = next->round_trips = 0;
-    for (bool is_full = false; !is_full;) {
-        *t += options->dt;
-        next->steps++;
-        next->is_last = *t + options->dt > options->max_time;
-        KLAB_TRY(queue_step(ring, next, &is_full));
-    }
+    KLAB_TRY(queue_steps(ring, next, t));
     KLAB_TRY(klab_copy(model->backend, next->host_verdicts, next->device_verdicts, next->round_trips * sizeof(uint64_t),
                        model->stream));
     /* The first row goes alone, and is timed. A share of the whole batch's time would leave out the latency, which
      * the compressed state's transfer has to pay. */
-    KLAB_TRY(klab_copy(model->backend, next->host_rows + ring->pitch, next->device_rows + ring->pitch,
-                       (next->rows - 1) * ring->pitch * sizeof(double), model->stream));
+    if (arrived_rows(ring, next) == next->host_rows)
+        KLAB_TRY(klab_copy(model->backend, next->host_rows + ring->pitch, next->device_rows + ring->pitch,
+                           (next->rows - 1) * ring->pitch * sizeof(double), model->stream));
     KLAB_TRY(stopwatch_start(next->watches.at));
     KLAB_TRY(klab_copy(model->backend, next->host_rows, next->device_rows, model->bytes, model->stream));
     return stopwatch_stop(next->watches.at);
@@ -121,18 +137,20 @@ static klab_status write_round_trip(const batch_ring *ring, const stopwatch *wat
     return klab_ok();
 }
 
-static klab_status write_batch(batch_ring *ring, const batch *done) {
-    KLAB_RANGE("write rows");
+static klab_status add_steps(batch_ring *ring, const batch *done) {
     const lorenz_model *model = ring->model;
     double transfer[MAX_LAPS] = {0};
     KLAB_TRY(stopwatch_read(done->watches.at, transfer));
+    const double *arrived = arrived_rows(ring, done);
+    /* Steps never make a value finite again, so the last row vouches for the others. A codec may. */
+    const bool is_sound = done->round_trips == 0 && all_finite(arrived + (done->rows - 1) * ring->pitch, model->values);
     const size_t last_step = done->first_step + done->steps - 1;
     double t = done->time_before;
     for (size_t step = done->first_step, rows = 0, trips = 0; step <= last_step; step++) {
         t += model->options->dt;
-        const double *row = is_written(ring, step) || step == last_step ? done->host_rows + rows++ * ring->pitch : NULL;
+        const double *row = is_written(ring, step) || step == last_step ? arrived + rows++ * ring->pitch : NULL;
         const bool compresses = model_compresses_at(model, step);
-        if ((row && !all_finite(row, model->values)) ||
+        if ((row && !is_sound && !all_finite(row, model->values)) ||
             (compresses && done->host_verdicts[trips++] != KLAB_ZFP_FINITE)) {
             ring->bad_step = step;
             return klab_ok();
@@ -142,7 +160,7 @@ static klab_status write_batch(batch_ring *ring, const batch *done) {
             KLAB_TRY(write_round_trip(ring, &done->watches.at[trips]));
         const bool is_final = step == last_step && done->is_last;
         if (is_final)
-            outputs_announce_final(ring->outputs);
+            KLAB_TRY(outputs_announce_final(ring->outputs));
         if (is_written(ring, step)) {
             outputs_add_time(ring->outputs, "transfer_uncompressed", transfer[0], model->bytes);
             KLAB_TRY(outputs_add_row(ring->outputs, t, row));
@@ -150,12 +168,22 @@ static klab_status write_batch(batch_ring *ring, const batch *done) {
             KLAB_TRY(outputs_only_print(ring->outputs, t, row));
         }
     }
-    return outputs_flush(ring->outputs);
+    return klab_ok();
+}
+
+/* The rows before a blow-up or a failure are written too. */
+static klab_status write_batch(batch_ring *ring, const batch *done) {
+    KLAB_RANGE("write rows");
+    const klab_status added = add_steps(ring, done);
+    const klab_status flushed = outputs_flush(ring->outputs);
+    return klab_failed(added) ? added : flushed;
 }
 
 static void *write_batches(void *argument) {
     pipeline *line = argument;
     batch_ring *ring = line->ring;
+    if (ring->outputs->writers > 1)
+        omp_set_num_threads((int)ring->outputs->writers);
     line->written = klab_device_select(line->device);
     for (size_t index = 0;; index++) {
         TEMP_FAILURE_RETRY(sem_wait(&line->queued));

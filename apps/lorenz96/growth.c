@@ -39,22 +39,23 @@ static size_t count_undisturbed(const double *member, size_t k) {
 
 /* Chaos spreads along the ring at a finite speed. Where it has not yet come, errors grow several times as fast as in
  * the model's climate. Under a weak forcing there is no chaos, and the count does not fall. */
-static klab_status warm_up_whole_ring(const lorenz_options *options, double *member) {
-    KLAB_TRY(warm_up(options, options->warmup_time, member));
+static klab_status warm_up_whole_ring(lorenz_model *model, const lorenz_options *options, double *member) {
+    KLAB_TRY(warm_up(model, options, options->warmup_time, member));
     size_t left = count_undisturbed(member, options->k);
     if (left == 0)
         return klab_ok();
     for (size_t before = SIZE_MAX; left > 0 && left < before; left = count_undisturbed(member, options->k)) {
         before = left;
-        KLAB_TRY(warm_up(options, START_GAP, member));
+        KLAB_TRY(warm_up(model, options, START_GAP, member));
     }
-    return warm_up(options, 2 * START_GAP, member);
+    return warm_up(model, options, 2 * START_GAP, member);
 }
 
 /* Starts follow each other along one trajectory. */
 static klab_status make_starts(lorenz_findings *study) {
     const lorenz_options *options = study->options;
     const size_t ensemble = options->k * options->members;
+    KLAB_SCOPED(model_close) lorenz_model member = {0};
     draws source;
     draws_seed(&source, (uint32_t)options->seed);
     memset(study->initial, 0, options->k * sizeof(double));
@@ -63,7 +64,8 @@ static klab_status make_starts(lorenz_findings *study) {
         double *state = study->initial + start * ensemble;
         if (start > 0)
             memcpy(state, state - ensemble, options->k * sizeof *state);
-        KLAB_TRY(start == 0 ? warm_up_whole_ring(options, state) : warm_up(options, START_GAP, state));
+        KLAB_TRY(start == 0 ? warm_up_whole_ring(&member, options, state)
+                            : warm_up(&member, options, START_GAP, state));
         draws_perturb(&source, options->perturbation, state, options->k, options->members);
     }
     study->climate = standard_deviation(study->initial, options->starts * ensemble);
@@ -108,11 +110,8 @@ static klab_status open_twins(const lorenz_findings *study, const codec_choice *
 /* Takes both to the next sample. */
 static klab_status advance(twins *pair, size_t steps, bool *is_finite) {
     lorenz_model *lossy = &pair->lossy;
-    for (size_t step = 0; step < steps; step++) {
-        KLAB_TRY(model_step(&pair->exact, NULL));
-        KLAB_TRY(model_step(lossy, NULL));
-        KLAB_TRY(model_compress(lossy, pair->device_verdicts + step, NULL));
-    }
+    KLAB_TRY(model_advance(&pair->exact, steps, NULL));
+    KLAB_TRY(model_advance(lossy, steps, pair->device_verdicts));
     KLAB_TRY(klab_copy(lossy->backend, pair->verdicts, pair->device_verdicts, steps * sizeof(uint64_t), lossy->stream));
     KLAB_TRY(model_fetch(&pair->exact, pair->exact_state));
     KLAB_TRY(model_fetch(lossy, pair->lossy_state));

@@ -2,18 +2,18 @@
  *
  * Rows wait in memory, member by member, and go out together. The first members' files stay open; the others are opened
  * for each flush, and so get a much larger buffer. A flush that cannot be finished is taken back, so that all files
- * have the same rows. */
+ * have the same rows. Each of the writing threads has its own members. */
 #ifndef KLAB_LORENZ96_APP_MEMBERS_H
 #define KLAB_LORENZ96_APP_MEMBERS_H
 
 #include "base/io/text.h"
 
-enum { MAX_OPEN_MEMBERS = 256 };
+enum { MAX_OPEN_MEMBERS = 256, MAX_WRITERS = 8 };
 
 /* Start from {0}. */
 typedef struct member_files {
     const char *prefix;
-    size_t k, members;
+    size_t k, members, writers;
     int files[MAX_OPEN_MEMBERS];
     size_t open_count;
     double *held; /* `capacity` rows of member 0, then of member 1, ... NULL where rows are written as they come. */
@@ -21,14 +21,14 @@ typedef struct member_files {
     size_t written_rows;
     double written_at;
     _Atomic double deadline; /* For members_hurry; 0 for none. */
-    char *path;              /* The last that was asked for. */
 } member_files;
 
 /* The first touches no file, and the second empties them all. Close them even if one fails. */
-klab_status members_open(member_files *files, const char *prefix, size_t k, size_t members, size_t expected_rows);
+klab_status members_open(member_files *files, const char *prefix, size_t k, size_t members, size_t expected_rows,
+                         size_t writers);
 klab_status members_start(member_files *files);
 
-klab_status members_add(member_files *files, const double *state);
+klab_status members_add(member_files *files, const double *const *states, size_t count);
 
 /* From any thread: a flush that is still under way a quarter of a second from now is given up. */
 void members_hurry(member_files *files);

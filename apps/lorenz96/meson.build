@@ -1,5 +1,6 @@
 lorenz96_sources = files(
   'answer.c',
+  'backend.c',
   'batches.c',
   'codec.c',
   'digits.c',
@@ -16,6 +17,7 @@ lorenz96_sources = files(
   'pool.c',
   'run.c',
   'settings.c',
+  'stepper.c',
   'stopwatch.c',
   'study.c',
   'transfers.c',

@@ -2,16 +2,15 @@
 
 #include <string.h>
 
+#include "base/device/numbers.h"
 #include "base/device/range.h"
 
 enum { WARM_UP_BATCH = 1024 }; /* Steps between two checks of the state. */
 
 klab_status model_open(lorenz_model *model, const lorenz_options *options, size_t members, const codec_choice *online) {
-    const klab_lorenz96_problem problem = {
-        .k = options->k, .members = members, .forcing = options->forcing, .dt = options->dt, .scheme = options->scheme};
     model->options = options;
     model->backend = model->memory.backend = options->common.kernel.backend;
-    KLAB_TRY(klab_lorenz96_step_open(&model->stepper, &problem, &options->common.kernel));
+    KLAB_TRY(stepper_open(&model->steps, options, members));
     model->values = options->k * members;
     model->bytes = model->values * sizeof(double);
     KLAB_TRY(klab_stream_open(model->backend, &model->stream));
@@ -29,7 +28,7 @@ void model_close(lorenz_model *model) {
     if (model->stream)
         klab_stream_wait(model->backend, model->stream);
     codec_close(&model->coder);
-    klab_lorenz96_close(model->stepper);
+    stepper_close(&model->steps);
     pool_free(&model->memory);
     klab_stream_close(model->backend, model->stream);
     *model = (lorenz_model){0};
@@ -43,11 +42,23 @@ klab_status model_load(lorenz_model *model, const double *state) {
     return klab_stream_wait(model->backend, model->stream);
 }
 
-klab_status model_step(lorenz_model *model, double *row) {
+klab_status model_step(lorenz_model *model, size_t count, double *row) {
+    while (count > 0) {
+        const size_t leap = stepper_reach(&model->steps, count);
+        const double *from = model->state;
+        count -= leap;
+        model->state = row && count == 0 ? row : model->spares[from == model->spares[0]];
+        model->step += leap;
+        KLAB_TRY(stepper_leap(&model->steps, leap, from, model->state, model->stream));
+    }
+    return klab_ok();
+}
+
+klab_status model_fill(lorenz_model *model, double *rows, size_t pitch, size_t count) {
     const double *from = model->state;
-    model->state = row ? row : model->spares[from == model->spares[0]];
-    model->step++;
-    return klab_lorenz96_run(model->stepper, from, model->state, model->stream);
+    model->state = rows + (count - 1) * pitch;
+    model->step += count;
+    return stepper_fill(&model->steps, from, rows, pitch, count, model->stream);
 }
 
 klab_status model_compress(lorenz_model *model, uint64_t *verdict, stopwatch *watch) {
@@ -55,6 +66,17 @@ klab_status model_compress(lorenz_model *model, uint64_t *verdict, stopwatch *wa
         return klab_ok();
     return codec_round_trip(&model->coder, model->state, model->state, verdict ? verdict : model->verdict,
                             model->stream, watch);
+}
+
+klab_status model_advance(lorenz_model *model, size_t count, uint64_t *verdicts) {
+    for (size_t done = 0; done < count;) {
+        const size_t to_round_trip = model->period > 0 ? model->period - model->step % model->period : count;
+        const size_t steps = klab_min(count - done, to_round_trip);
+        done += steps;
+        KLAB_TRY(model_step(model, steps, NULL));
+        KLAB_TRY(model_compress(model, verdicts ? verdicts + done - 1 : NULL, NULL));
+    }
+    return klab_ok();
 }
 
 klab_status model_fetch(const lorenz_model *model, double *state) {
@@ -67,12 +89,13 @@ static klab_status replay(lorenz_model *model, const double *initial, size_t goo
     double *seen = NULL;
     KLAB_TRY(pool_take(&model->memory, ON_HOST, model->bytes, &seen));
     KLAB_TRY(model_load(model, initial));
+    KLAB_TRY(model_advance(model, good, NULL));
     while (model->step < bad) {
-        KLAB_TRY(model_step(model, NULL));
+        KLAB_TRY(model_step(model, 1, NULL));
         for (int pass = 0; pass < 2; pass++) {
             KLAB_TRY(pass == 1 ? model_compress(model, NULL, NULL) : klab_ok());
-            KLAB_TRY(model->step > good ? model_fetch(model, seen) : klab_ok());
-            if (model->step > good && !all_finite(seen, model->values))
+            KLAB_TRY(model_fetch(model, seen));
+            if (!all_finite(seen, model->values))
                 return klab_ok();
         }
     }
@@ -91,26 +114,26 @@ klab_status model_blow_up(lorenz_model *model, const double *initial, size_t goo
                      bad == 0 ? "--ensemble-perturbation" : "--dt");
 }
 
-klab_status warm_up(const lorenz_options *options, double time, double *member) {
+klab_status warm_up(lorenz_model *model, const lorenz_options *options, double time, double *member) {
     KLAB_RANGE("warm up");
     if (time < options->dt)
         return klab_ok();
-    KLAB_SCOPED(model_close) lorenz_model model = {0};
+    KLAB_SCOPED(pool_free) pool memory = {.backend = KLAB_CPU};
     double *seen = NULL;
-    KLAB_TRY(model_open(&model, options, 1, NULL));
-    KLAB_TRY(pool_take(&model.memory, ON_HOST, model.bytes, &seen));
-    KLAB_TRY(model_load(&model, member));
+    KLAB_TRY(model->options ? klab_ok() : model_open(model, options, 1, NULL));
+    KLAB_TRY(pool_take(&memory, ON_HOST, model->bytes, &seen));
+    KLAB_TRY(model_load(model, member));
     for (double t = options->dt; t <= time;) {
-        const size_t good = model.step;
-        for (size_t i = 0; i < WARM_UP_BATCH && t <= time; i++) {
-            KLAB_TRY(model_step(&model, NULL));
+        const size_t good = model->step;
+        size_t steps = 0;
+        for (; steps < WARM_UP_BATCH && t <= time; steps++)
             t += options->dt;
-        }
-        KLAB_TRY(model_fetch(&model, seen));
-        if (!all_finite(seen, model.values))
-            return model_blow_up(&model, member, good, model.step, " of the warm-up");
+        KLAB_TRY(model_step(model, steps, NULL));
+        KLAB_TRY(model_fetch(model, seen));
+        if (!all_finite(seen, model->values))
+            return model_blow_up(model, member, good, model->step, " of the warm-up");
     }
-    memcpy(member, seen, model.bytes);
+    memcpy(member, seen, model->bytes);
     return klab_ok();
 }
 

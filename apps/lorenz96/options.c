@@ -45,7 +45,7 @@ static const klab_flag FLAGS[] = {
     {"--starts", STARTS, "N", "forecasts that the study averages (default: 16)", 0},
     {"--largest", LARGEST, "BYTES", "the largest state that the study times (default: 4e8; on the CPU 1e7)", 0},
     KLAB_OVERWRITE_FLAG,
-    KLAB_BACKEND_FLAG(KLAB_FASTER_BY_DEFAULT),
+    KLAB_BACKEND_FLAG("default: the faster one; the GPU with --study, -c 0 or more, or -m FILE"),
     KLAB_DEVICE_FLAG,
     KLAB_QUIET_FLAG("print nothing but errors"),
     KLAB_VERSION_FLAG,
@@ -158,6 +158,7 @@ static klab_status settle_run(lorenz_options *options, const bool *given) {
         return KLAB_FAIL(KLAB_INVALID, "say how long to run with --max-time, as in -t 10, or give --study FOLDER");
     if (given[STARTS] || given[LARGEST])
         return KLAB_FAIL(KLAB_INVALID, "%s needs --study", klab_flag_name(FLAGS, given[STARTS] ? STARTS : LARGEST));
+    options->names_performance = given[PERFORMANCE];
     KLAB_TRY(check_codec_flags(options, given));
     return options->plot ? klab_gnuplot_format(options->plot, &options->plot_format) : klab_ok();
 }

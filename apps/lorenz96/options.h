@@ -29,6 +29,7 @@ typedef struct lorenz_options {
     codec_choice codec;
     klab_lorenz96_scheme scheme;
     const char *config, *output, *performance, *plot, *plot_format;
+    bool names_performance;
     klab_app_options common;
     const char *idle_flag, *idle_without; /* A codec's flag that has no effect, if any, and what it lacks. */
 

@@ -11,7 +11,7 @@
 #include "apps/lorenz96/paths.h"
 #include "apps/lorenz96/plot.h"
 #include "apps/lorenz96/settings.h"
-#include "base/device/numbers.h"
+#include "base/device/cpu_tuning.h"
 
 enum { PLOT_ROWS = 4000 }; /* Two for each pixel. */
 
@@ -101,16 +101,38 @@ static void print_words(lorenz_outputs *outputs, const char *words) {
         g_string_append(outputs->texts[CONSOLE], words);
 }
 
-static void print_state(lorenz_outputs *outputs, double t, const double *state) {
-    if (!outputs->is_on[CONSOLE])
-        return;
-    const size_t k = outputs->options->k;
+static void format_state(GString *text, double t, const double *state, size_t k) {
     char line[(SHOWN_VALUES + 2) * (DIGITS_BYTES + 2)];
     char *end = stpcpy(digits_put(stpcpy(line, "X at t="), t), ":\n[ ");
     for (size_t i = 0; i < klab_min(k, SHOWN_VALUES); i++)
         end = stpcpy(digits_put(end, state[i]), ", ");
     end = k > SHOWN_VALUES ? stpcpy(end, "... ]\n") : stpcpy(end - 2, " ]\n");
-    g_string_append_len(outputs->texts[CONSOLE], line, (size_t)(end - line));
+    g_string_append_len(text, line, (size_t)(end - line));
+}
+
+typedef struct print_job {
+    const lorenz_outputs *outputs;
+    GString **texts;
+} print_job;
+
+static void format_share(const void *data, size_t writer) {
+    const print_job *job = data;
+    const lorenz_outputs *outputs = job->outputs;
+    GString *text = job->texts[writer] = writer == 0 ? outputs->texts[CONSOLE] : g_string_new(NULL);
+    const size_t end = klab_share_start(outputs->new_row_count, outputs->writers, writer + 1);
+    for (size_t row = klab_share_start(outputs->new_row_count, outputs->writers, writer); row < end; row++)
+        format_state(text, outputs->new_row_times[row], outputs->new_rows[row], outputs->options->k);
+}
+
+static void print_new_rows(lorenz_outputs *outputs) {
+    if (!outputs->is_on[CONSOLE])
+        return;
+    GString *texts[MAX_WRITERS];
+    klab_on_threads(outputs->writers, format_share, &(print_job){outputs, texts});
+    for (size_t writer = 1; writer < outputs->writers; writer++) {
+        g_string_append_len(outputs->texts[CONSOLE], texts[writer]->str, texts[writer]->len);
+        klab_text_free(&texts[writer]);
+    }
 }
 
 void outputs_add_time(lorenz_outputs *outputs, const char *name, double seconds, size_t bytes) {
@@ -151,39 +173,54 @@ static void take_new_times(lorenz_outputs *outputs) {
     g_string_truncate(outputs->new_times, 0);
 }
 
-klab_status outputs_add_row(lorenz_outputs *outputs, double t, const double *state) {
-    const lorenz_options *options = outputs->options;
-    KLAB_TRY(compress_copy(outputs, &state, outputs->rows > 0));
-    print_state(outputs, t, state);
-    if (outputs->is_on[PICTURE] && outputs->rows % outputs->plot_stride == 0)
-        plot_add_state(outputs->texts[PICTURE], t, state, options->k, options->members);
-    outputs->rows++;
+static klab_status take_new_rows(lorenz_outputs *outputs) {
+    const size_t count = outputs->new_row_count;
+    if (count == 0)
+        return klab_ok();
+    print_new_rows(outputs);
+    outputs->new_row_count = 0;
     pthread_mutex_lock(&outputs->lock);
-    const klab_status status = outputs->has_members ? members_add(&outputs->members, state) : klab_ok();
+    const klab_status status =
+        outputs->has_members ? members_add(&outputs->members, outputs->new_rows, count) : klab_ok();
     if (!klab_failed(status))
         take_new_times(outputs);
     pthread_mutex_unlock(&outputs->lock);
     return status;
 }
 
-void outputs_announce_final(lorenz_outputs *outputs) {
+klab_status outputs_add_row(lorenz_outputs *outputs, double t, const double *state) {
+    const lorenz_options *options = outputs->options;
+    KLAB_TRY(compress_copy(outputs, &state, outputs->rows > 0));
+    if (outputs->is_on[PICTURE] && outputs->rows % outputs->plot_stride == 0)
+        plot_add_state(outputs->texts[PICTURE], t, state, options->k, options->members);
+    outputs->rows++;
+    outputs->new_row_times[outputs->new_row_count] = t;
+    outputs->new_rows[outputs->new_row_count++] = state;
+    /* The next row would overwrite a decoded one. */
+    return outputs->decoded || outputs->new_row_count == MAX_NEW_ROWS ? take_new_rows(outputs) : klab_ok();
+}
+
+klab_status outputs_announce_final(lorenz_outputs *outputs) {
+    KLAB_TRY(take_new_rows(outputs));
     print_words(outputs, "\nFinal state:\n");
+    return klab_ok();
 }
 
 klab_status outputs_only_print(lorenz_outputs *outputs, double t, const double *state) {
     if (!outputs->is_on[CONSOLE])
         return klab_ok();
     KLAB_TRY(compress_copy(outputs, &state, false));
-    print_state(outputs, t, state);
+    format_state(outputs->texts[CONSOLE], t, state, outputs->options->k);
     return klab_ok();
 }
 
-klab_status outputs_begin(lorenz_outputs *outputs, const double *state) {
+klab_status outputs_begin(lorenz_outputs *outputs, const double *state, size_t writers) {
     const lorenz_options *options = outputs->options;
     const size_t rows = (size_t)fmax(options->max_time / options->dt, 0) / options->output_every + 2;
+    outputs->writers = writers;
     outputs->plot_stride = klab_divide_up(rows, PLOT_ROWS);
     if (outputs->has_members)
-        KLAB_TRY(members_open(&outputs->members, options->output, options->k, options->members, rows));
+        KLAB_TRY(members_open(&outputs->members, options->output, options->k, options->members, rows, writers));
     settings_describe(options, outputs->texts[CONSOLE]);
     KLAB_TRY(pass_on(outputs, CONSOLE));
     settings_as_json(options, outputs->texts[CONFIG_FILE]);
@@ -197,6 +234,7 @@ klab_status outputs_begin(lorenz_outputs *outputs, const double *state) {
     pthread_mutex_unlock(&outputs->lock);
     print_words(outputs, "\nInitial state:\n");
     KLAB_TRY(outputs_add_row(outputs, 0, state));
+    KLAB_TRY(take_new_rows(outputs));
     print_words(outputs, "\n");
     return outputs_flush(outputs);
 }
@@ -214,6 +252,7 @@ static klab_status send_times(lorenz_outputs *outputs, klab_status (*send)(loren
 }
 
 klab_status outputs_flush(lorenz_outputs *outputs) {
+    KLAB_TRY(take_new_rows(outputs));
     KLAB_TRY(pass_on(outputs, CONSOLE));
     return send_times(outputs, pass_on);
 }

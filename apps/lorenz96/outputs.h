@@ -8,7 +8,7 @@
 #include "apps/lorenz96/members.h"
 
 enum { CONSOLE, CONFIG_FILE, PERFORMANCE_FILE, PICTURE, SINKS };
-enum { SHOWN_VALUES = 36 };
+enum { SHOWN_VALUES = 36, MAX_NEW_ROWS = 1024 };
 
 typedef struct lorenz_outputs {
     const lorenz_options *options;
@@ -19,9 +19,14 @@ typedef struct lorenz_outputs {
     size_t rows, plot_stride;
     klab_rerun rerun;
 
+    /* Rows that are neither printed nor with `members` yet. The writers share them out. */
+    const double *new_rows[MAX_NEW_ROWS];
+    double new_row_times[MAX_NEW_ROWS];
+    size_t new_row_count, writers;
+
     /* For `has_begun`, `members` and the performance file. It is not held while the console is written. */
     pthread_mutex_t lock;
-    GString *new_times; /* Lines that join the performance file's text together with their row. */
+    GString *new_times; /* Lines that join the performance file's text together with their rows. */
 
     /* Offline compression. */
     pool memory;
@@ -37,7 +42,7 @@ klab_status outputs_init(lorenz_outputs *outputs, const lorenz_options *options)
 /* In this order. Only the last one changes a file: it writes the settings, and the initial state as row 0. */
 klab_status outputs_open_console(lorenz_outputs *outputs);
 klab_status outputs_open_files(lorenz_outputs *outputs);
-klab_status outputs_begin(lorenz_outputs *outputs, const double *state);
+klab_status outputs_begin(lorenz_outputs *outputs, const double *state, size_t writers);
 
 /* False if every output that takes rows is off. */
 bool outputs_want_rows(const lorenz_outputs *outputs);
@@ -45,10 +50,11 @@ bool outputs_want_rows(const lorenz_outputs *outputs);
 /* A line of the performance file. `bytes` is 0 where it has none. */
 void outputs_add_time(lorenz_outputs *outputs, const char *name, double seconds, size_t bytes);
 
+/* `state` must last until the next flush. */
 klab_status outputs_add_row(lorenz_outputs *outputs, double t, const double *state);
 
 /* The last state gets a heading, and is printed even where it is not a row. */
-void outputs_announce_final(lorenz_outputs *outputs);
+klab_status outputs_announce_final(lorenz_outputs *outputs);
 klab_status outputs_only_print(lorenz_outputs *outputs, double t, const double *state);
 
 klab_status outputs_flush(lorenz_outputs *outputs);

@@ -1,26 +1,19 @@
 #include "apps/lorenz96/run.h"
 
+#include <omp.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "apps/lorenz96/backend.h"
 #include "apps/lorenz96/batches.h"
 #include "apps/lorenz96/draws.h"
 #include "apps/lorenz96/plot.h"
+#include "base/device/numbers.h"
 #include "base/device/range.h"
 #include "base/io/host_memory.h"
 
 /* States in host memory: the initial one, two batches and a decoded copy; and on the CPU the device's four. */
 enum { HOST_STATES = 4, DEVICE_STATES = 4 };
-
-klab_status lorenz_open_device(lorenz_options *options, klab_device *device) {
-    *device = (klab_device){0};
-    KLAB_TRY(klab_device_open(device, options->common.kernel.backend, options->common.kernel.device));
-    if (options->common.kernel.backend == KLAB_DEFAULT_BACKEND && device->backend == KLAB_CPU &&
-        !options->common.is_quiet)
-        fputs("klab-lorenz96: there is no GPU to use, so the CPU stands in for it\n", stderr);
-    options->common.kernel.backend = device->backend;
-    return klab_ok();
-}
 
 static klab_status check_memory(const lorenz_options *options) {
     const size_t state = klab_product(klab_product(options->k, options->members), sizeof(double));
@@ -33,7 +26,8 @@ static klab_status make_initial_state(const lorenz_options *options, double *sta
     KLAB_RANGE("initial state");
     memset(state, 0, options->k * sizeof *state);
     state[0] = 1;
-    KLAB_TRY(warm_up(options, options->warmup_time, state));
+    KLAB_SCOPED(model_close) lorenz_model member = {0};
+    KLAB_TRY(warm_up(&member, options, options->warmup_time, state));
     draws source;
     draws_seed(&source, (uint32_t)options->seed);
     draws_perturb(&source, options->perturbation, state, options->k, options->members);
@@ -47,7 +41,10 @@ static klab_status forecast(batch_ring *ring, const double *initial, const klab_
     KLAB_TRY(model_fetch(model, first_row));
     if (!all_finite(initial, model->values) || !all_finite(first_row, model->values))
         return model_blow_up(model, initial, 0, 0, "");
-    KLAB_TRY(outputs_begin(ring->outputs, first_row));
+    /* Threads that wait for each other are slow once they outnumber the cores. */
+    const size_t writers = backend_writers(model->options);
+    omp_set_num_threads(omp_get_max_threads() - (int)writers);
+    KLAB_TRY(outputs_begin(ring->outputs, first_row, klab_max(writers, 1)));
     if (model->options->dt > model->options->max_time)
         return klab_ok();
     KLAB_TRY(batches_run(ring, device));
@@ -60,7 +57,7 @@ static klab_status run_into(lorenz_options *options, lorenz_outputs *outputs) {
     klab_device device;
     KLAB_TRY(outputs_open_console(outputs));
     KLAB_TRY(options->plot ? klab_gnuplot_check(NULL) : klab_ok());
-    KLAB_TRY(lorenz_open_device(options, &device));
+    KLAB_TRY(backend_open(options, &device));
     KLAB_TRY(check_memory(options));
 
     KLAB_SCOPED(model_close) lorenz_model model = {0};

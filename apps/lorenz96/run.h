@@ -8,6 +8,4 @@
 klab_status lorenz_run(lorenz_options *options);
 klab_status lorenz_study(lorenz_options *options);
 
-klab_status lorenz_open_device(lorenz_options *options, klab_device *device);
-
 #endif

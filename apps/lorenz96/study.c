@@ -6,6 +6,7 @@
 
 #include "apps/common/picture.h"
 #include "apps/common/signals.h"
+#include "apps/lorenz96/backend.h"
 #include "apps/lorenz96/plot.h"
 #include "apps/lorenz96/run.h"
 #include "base/device/numbers.h"
@@ -147,7 +148,7 @@ klab_status lorenz_study(lorenz_options *options) {
     KLAB_TRY(klab_guard_against_signals(guarded));
     lorenz_findings study = {.options = options, .memory.backend = KLAB_CPU};
     KLAB_LOCAL_RERUN(rerun, &options->common);
-    KLAB_TRY(lorenz_open_device(options, &study.device));
+    KLAB_TRY(backend_open(options, &study.device));
     KLAB_TRY(check_folder(&study, &rerun));
     choose_candidates(&study);
     study.progress = klab_progress_start(options->common.is_quiet ? NULL : stderr, 2 * study.candidate_count);
