@@ -9,9 +9,11 @@
 #include "apps/lorenz96/stepper.h"
 #include "base/device/numbers.h"
 
-/* Seconds on an H200 and its host. A call is of one step or of a leap, and a core pays for it by the value. */
-static const double CORE_STAGE = 0.35e-9, CORE_CALL = 2.4e-9, CORE_WRITE = 4.8e-9; /* For a value. */
-static const double GPU_STAGE = 3e-13, GPU_CALL = 4e-12;                           /* Likewise. */
+/* Seconds for a value, on an H200 and its host: in each stage, in each step that ends in a row, and to write it. */
+static const double CORE_STAGE = 0.4e-9, CORE_ROW = 2e-9, CORE_WRITE = 4.8e-9;
+static const double GPU_STAGE = 3e-13, GPU_ROW = 1.6e-10;
+
+/* Seconds for a step and for a launch, however small the state. */
 static const double GPU_STEP = 1e-7, GPU_LAUNCH = 4e-6;
 
 /* Writing a state takes about as long as this many steps. */
@@ -22,7 +24,7 @@ static size_t share_for_writing(const lorenz_options *options) {
     if (path_is_off(options->output))
         return 0;
     const size_t share = (size_t)omp_get_max_threads() / 2 / klab_divide_up(options->output_every, STEPS_FOR_A_ROW);
-    return klab_min(share, klab_min(options->members, MAX_WRITERS));
+    return klab_min(share, klab_min(options->members, members_most_writers()));
 }
 
 /* A codec on the CPU is being timed, and keeps all the threads. */
@@ -31,15 +33,15 @@ size_t backend_writers(const lorenz_options *options) {
     return options->frequency == 0 || (options->frequency > 0 && is_on_cpu) ? 0 : share_for_writing(options);
 }
 
-/* For a step of `members`, of which the share `calls` begins a call. Either back end waits for `writing`. */
-static double saving_a_step(const lorenz_options *options, size_t members, size_t threads, double calls,
+/* For a step of `members`, where the share `rows` of the steps ends in a row. Either back end waits for `writing`. */
+static double saving_a_step(const lorenz_options *options, size_t members, size_t threads, double rows,
                             double writing) {
     const double values = (double)options->k * (double)members;
     const double stages = (double)stages_of(options->scheme);
     /* A thread takes four members, or four pieces of up to 1024 values. */
     const double cores = fmin((double)threads, ceil((double)members * ceil((double)options->k / 1024) / 4));
-    const double cpu = values * (stages * CORE_STAGE + calls * CORE_CALL) / cores;
-    const double gpu = GPU_STEP + calls * GPU_LAUNCH + values * (stages * GPU_STAGE + calls * GPU_CALL);
+    const double cpu = values * (stages * CORE_STAGE + rows * CORE_ROW) / cores;
+    const double gpu = GPU_STEP + rows * GPU_LAUNCH + values * (stages * GPU_STAGE + rows * GPU_ROW);
     return fmax(cpu, writing) - fmax(gpu, writing);
 }
 

@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <omp.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -137,20 +136,41 @@ static klab_status write_round_trip(const batch_ring *ring, const stopwatch *wat
     return klab_ok();
 }
 
+typedef struct check_job {
+    const double *values;
+    size_t count, shares;
+    atomic_bool is_finite;
+} check_job;
+
+static void check_share(void *data, size_t share) {
+    check_job *job = data;
+    const double *first = job->values + klab_share_start(job->count, job->shares, share);
+    if (!all_finite(first, klab_share(job->count, job->shares, share)))
+        job->is_finite = false;
+}
+
+static bool is_finite_row(const batch_ring *ring, const double *row) {
+    if (ring->model->bytes < BATCH_BYTES / 2)
+        return all_finite(row, ring->model->values);
+    check_job job = {row, ring->model->values, ring->outputs->writers.size, true};
+    crew_run(&ring->outputs->writers, check_share, &job);
+    return job.is_finite;
+}
+
 static klab_status add_steps(batch_ring *ring, const batch *done) {
     const lorenz_model *model = ring->model;
     double transfer[MAX_LAPS] = {0};
     KLAB_TRY(stopwatch_read(done->watches.at, transfer));
     const double *arrived = arrived_rows(ring, done);
-    /* Steps never make a value finite again, so the last row vouches for the others. A codec may. */
-    const bool is_sound = done->round_trips == 0 && all_finite(arrived + (done->rows - 1) * ring->pitch, model->values);
+    /* Only a codec can make a value finite again. Without one, the last row vouches for the others. */
+    const bool is_sound = done->round_trips == 0 && is_finite_row(ring, arrived + (done->rows - 1) * ring->pitch);
     const size_t last_step = done->first_step + done->steps - 1;
     double t = done->time_before;
     for (size_t step = done->first_step, rows = 0, trips = 0; step <= last_step; step++) {
         t += model->options->dt;
         const double *row = is_written(ring, step) || step == last_step ? arrived + rows++ * ring->pitch : NULL;
         const bool compresses = model_compresses_at(model, step);
-        if ((row && !is_sound && !all_finite(row, model->values)) ||
+        if ((row && !is_sound && !is_finite_row(ring, row)) ||
             (compresses && done->host_verdicts[trips++] != KLAB_ZFP_FINITE)) {
             ring->bad_step = step;
             return klab_ok();
@@ -182,8 +202,6 @@ static klab_status write_batch(batch_ring *ring, const batch *done) {
 static void *write_batches(void *argument) {
     pipeline *line = argument;
     batch_ring *ring = line->ring;
-    if (ring->outputs->writers > 1)
-        omp_set_num_threads((int)ring->outputs->writers);
     line->written = klab_device_select(line->device);
     for (size_t index = 0;; index++) {
         TEMP_FAILURE_RETRY(sem_wait(&line->queued));

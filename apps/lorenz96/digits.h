@@ -5,9 +5,7 @@ enum { DIGITS_BYTES = 24 };
 
 /* Writes what printf's %g would into DIGITS_BYTES of room. Returns its end, which has no zero.
  *
- * A run prints 36 values a step unless it is told not to, and printf would take most of its time. On two cores of an
- * AMD EPYC, `klab-lorenz96 -t 1000 --backend cpu >FILE` takes 0.67 s with this and 1.54 s with printf, as medians of
- * five runs. */
+ * A run prints 36 values a step unless it is told not to, and printf would take most of its time. */
 char *digits_put(char *text, double value);
 
 #endif

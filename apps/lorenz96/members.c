@@ -10,12 +10,13 @@
 
 #include <klab/device.h>
 
-#include "base/device/cpu_tuning.h"
+#include "base/device/numbers.h"
 #include "base/io/clock.h"
 #include "base/io/files.h"
 #include "base/io/host_memory.h"
 
 enum { OPEN_BYTES = 2 << 20, REOPENED_BYTES = 256 << 20, LEAST_REOPENED_ROWS = 4 };
+enum { MAX_WRITERS = 8 };
 enum { PIECE_VALUES = 1 << 19 }; /* Between two checks of the deadline. */
 
 static const double HURRIED_SECONDS = 0.25;
@@ -45,12 +46,16 @@ static size_t open_allowance(void) {
     return klab_max(1, klab_min(MAX_OPEN_MEMBERS, share));
 }
 
+size_t members_most_writers(void) {
+    return klab_min(MAX_WRITERS, open_allowance());
+}
+
 klab_status members_open(member_files *files, const char *prefix, size_t k, size_t members, size_t expected_rows,
-                         size_t writers) {
+                         const crew *writers) {
     files->prefix = prefix;
     files->k = k;
     files->members = members;
-    files->writers = klab_min(writers, open_allowance());
+    files->writers = writers;
     const size_t row_bytes = klab_max(1, k * members * sizeof(double));
     const size_t fitting = members <= open_allowance() ? OPEN_BYTES / row_bytes
                                                        : klab_max(REOPENED_BYTES / row_bytes, LEAST_REOPENED_ROWS);
@@ -107,7 +112,7 @@ static klab_status write_member(member_files *files, size_t member, const double
 }
 
 static size_t first_member(const member_files *files, size_t writer) {
-    return klab_share_start(files->members, files->writers, writer);
+    return klab_share_start(files->members, files->writers->size, writer);
 }
 
 /* How far a writer came: it has touched no member from `end` on. */
@@ -120,11 +125,11 @@ typedef struct write_job {
     member_files *files;
     const double *values;
     size_t pitch, rows;
-    write_result *results;
+    write_result results[MAX_CREW];
 } write_job;
 
-static void write_share(const void *data, size_t writer) {
-    const write_job *job = data;
+static void write_share(void *data, size_t writer) {
+    write_job *job = data;
     klab_status status = klab_ok();
     size_t member = first_member(job->files, writer);
     for (; member < first_member(job->files, writer + 1) && !klab_failed(status); member++)
@@ -133,19 +138,19 @@ static void write_share(const void *data, size_t writer) {
 }
 
 static void take_back(member_files *files, const write_result *results) {
-    for (size_t writer = 0; writer < files->writers; writer++)
+    for (size_t writer = 0; writer < files->writers->size; writer++)
         for (size_t member = first_member(files, writer); member < results[writer].end; member++)
             cut_member(files, member);
 }
 
 /* Members are `pitch` values apart. The error is that of the first member that has one. */
 static klab_status write_rows(member_files *files, const double *values, size_t pitch, size_t rows) {
-    write_result results[MAX_WRITERS];
-    klab_on_threads(files->writers, write_share, &(write_job){files, values, pitch, rows, results});
-    for (size_t writer = 0; writer < files->writers; writer++) {
-        if (klab_failed(results[writer].status)) {
-            take_back(files, results);
-            return results[writer].status;
+    write_job job = {.files = files, .values = values, .pitch = pitch, .rows = rows};
+    crew_run(files->writers, write_share, &job);
+    for (size_t writer = 0; writer < files->writers->size; writer++) {
+        if (klab_failed(job.results[writer].status)) {
+            take_back(files, job.results);
+            return job.results[writer].status;
         }
     }
     files->written_rows += rows;
@@ -165,8 +170,7 @@ typedef struct hold_job {
     size_t count;
 } hold_job;
 
-/* The thread that will write a member also gathers it, and so has it in its cache. */
-static void hold_share(const void *data, size_t writer) {
+static void hold_share(void *data, size_t writer) {
     const hold_job *job = data;
     const member_files *files = job->files;
     const size_t k = files->k;
@@ -185,7 +189,7 @@ klab_status members_add(member_files *files, const double *const *states, size_t
             continue;
         }
         const size_t fitting = klab_min(count - done, files->capacity - files->rows);
-        klab_on_threads(files->writers, hold_share, &(hold_job){files, states + done, fitting});
+        crew_run(files->writers, hold_share, &(hold_job){files, states + done, fitting});
         done += fitting;
         files->rows += fitting;
         if (files->rows == files->capacity || klab_now() - files->written_at > MOST_SECONDS_HELD)

@@ -49,7 +49,7 @@ klab_status model_step(lorenz_model *model, size_t count, double *row) {
         count -= leap;
         model->state = row && count == 0 ? row : model->spares[from == model->spares[0]];
         model->step += leap;
-        KLAB_TRY(stepper_leap(&model->steps, leap, from, model->state, model->stream));
+        KLAB_TRY(stepper_run(&model->steps, leap, from, model->state, 0, 1, model->stream));
     }
     return klab_ok();
 }
@@ -58,7 +58,7 @@ klab_status model_fill(lorenz_model *model, double *rows, size_t pitch, size_t c
     const double *from = model->state;
     model->state = rows + (count - 1) * pitch;
     model->step += count;
-    return stepper_fill(&model->steps, from, rows, pitch, count, model->stream);
+    return stepper_run(&model->steps, 1, from, rows, pitch, count, model->stream);
 }
 
 klab_status model_compress(lorenz_model *model, uint64_t *verdict, stopwatch *watch) {

@@ -10,8 +10,9 @@
 #include "apps/lorenz96/earlier.h"
 #include "apps/lorenz96/paths.h"
 #include "apps/lorenz96/plot.h"
+#include "apps/lorenz96/printing.h"
 #include "apps/lorenz96/settings.h"
-#include "base/device/cpu_tuning.h"
+#include "base/device/numbers.h"
 
 enum { PLOT_ROWS = 4000 }; /* Two for each pixel. */
 
@@ -101,40 +102,6 @@ static void print_words(lorenz_outputs *outputs, const char *words) {
         g_string_append(outputs->texts[CONSOLE], words);
 }
 
-static void format_state(GString *text, double t, const double *state, size_t k) {
-    char line[(SHOWN_VALUES + 2) * (DIGITS_BYTES + 2)];
-    char *end = stpcpy(digits_put(stpcpy(line, "X at t="), t), ":\n[ ");
-    for (size_t i = 0; i < klab_min(k, SHOWN_VALUES); i++)
-        end = stpcpy(digits_put(end, state[i]), ", ");
-    end = k > SHOWN_VALUES ? stpcpy(end, "... ]\n") : stpcpy(end - 2, " ]\n");
-    g_string_append_len(text, line, (size_t)(end - line));
-}
-
-typedef struct print_job {
-    const lorenz_outputs *outputs;
-    GString **texts;
-} print_job;
-
-static void format_share(const void *data, size_t writer) {
-    const print_job *job = data;
-    const lorenz_outputs *outputs = job->outputs;
-    GString *text = job->texts[writer] = writer == 0 ? outputs->texts[CONSOLE] : g_string_new(NULL);
-    const size_t end = klab_share_start(outputs->new_row_count, outputs->writers, writer + 1);
-    for (size_t row = klab_share_start(outputs->new_row_count, outputs->writers, writer); row < end; row++)
-        format_state(text, outputs->new_row_times[row], outputs->new_rows[row], outputs->options->k);
-}
-
-static void print_new_rows(lorenz_outputs *outputs) {
-    if (!outputs->is_on[CONSOLE])
-        return;
-    GString *texts[MAX_WRITERS];
-    klab_on_threads(outputs->writers, format_share, &(print_job){outputs, texts});
-    for (size_t writer = 1; writer < outputs->writers; writer++) {
-        g_string_append_len(outputs->texts[CONSOLE], texts[writer]->str, texts[writer]->len);
-        klab_text_free(&texts[writer]);
-    }
-}
-
 void outputs_add_time(lorenz_outputs *outputs, const char *name, double seconds, size_t bytes) {
     if (!outputs->is_on[PERFORMANCE_FILE])
         return;
@@ -177,7 +144,9 @@ static klab_status take_new_rows(lorenz_outputs *outputs) {
     const size_t count = outputs->new_row_count;
     if (count == 0)
         return klab_ok();
-    print_new_rows(outputs);
+    if (outputs->is_on[CONSOLE])
+        print_states(outputs->texts[CONSOLE], &outputs->writers, outputs->new_row_times, outputs->new_rows, count,
+                     outputs->options->k);
     outputs->new_row_count = 0;
     pthread_mutex_lock(&outputs->lock);
     const klab_status status =
@@ -210,17 +179,18 @@ klab_status outputs_only_print(lorenz_outputs *outputs, double t, const double *
     if (!outputs->is_on[CONSOLE])
         return klab_ok();
     KLAB_TRY(compress_copy(outputs, &state, false));
-    format_state(outputs->texts[CONSOLE], t, state, outputs->options->k);
+    print_states(outputs->texts[CONSOLE], &outputs->writers, &t, &state, 1, outputs->options->k);
     return klab_ok();
 }
 
 klab_status outputs_begin(lorenz_outputs *outputs, const double *state, size_t writers) {
     const lorenz_options *options = outputs->options;
     const size_t rows = (size_t)fmax(options->max_time / options->dt, 0) / options->output_every + 2;
-    outputs->writers = writers;
+    KLAB_TRY(crew_open(&outputs->writers, writers));
     outputs->plot_stride = klab_divide_up(rows, PLOT_ROWS);
     if (outputs->has_members)
-        KLAB_TRY(members_open(&outputs->members, options->output, options->k, options->members, rows, writers));
+        KLAB_TRY(
+            members_open(&outputs->members, options->output, options->k, options->members, rows, &outputs->writers));
     settings_describe(options, outputs->texts[CONSOLE]);
     KLAB_TRY(pass_on(outputs, CONSOLE));
     settings_as_json(options, outputs->texts[CONFIG_FILE]);
@@ -288,6 +258,7 @@ klab_status outputs_close(lorenz_outputs *outputs, klab_status run) {
     }
     pthread_mutex_unlock(&outputs->lock);
     klab_text_free(&outputs->new_times);
+    crew_close(&outputs->writers);
     klab_rerun_free(&outputs->rerun);
     stopwatches_close(&outputs->watch);
     codec_close(&outputs->coder);

@@ -8,7 +8,7 @@
 #include "apps/lorenz96/members.h"
 
 enum { CONSOLE, CONFIG_FILE, PERFORMANCE_FILE, PICTURE, SINKS };
-enum { SHOWN_VALUES = 36, MAX_NEW_ROWS = 1024 };
+enum { MAX_NEW_ROWS = 1024 };
 
 typedef struct lorenz_outputs {
     const lorenz_options *options;
@@ -22,7 +22,8 @@ typedef struct lorenz_outputs {
     /* Rows that are neither printed nor with `members` yet. The writers share them out. */
     const double *new_rows[MAX_NEW_ROWS];
     double new_row_times[MAX_NEW_ROWS];
-    size_t new_row_count, writers;
+    size_t new_row_count;
+    crew writers;
 
     /* For `has_begun`, `members` and the performance file. It is not held while the console is written. */
     pthread_mutex_t lock;

@@ -41,7 +41,7 @@ static klab_status forecast(batch_ring *ring, const double *initial, const klab_
     KLAB_TRY(model_fetch(model, first_row));
     if (!all_finite(initial, model->values) || !all_finite(first_row, model->values))
         return model_blow_up(model, initial, 0, 0, "");
-    /* Threads that wait for each other are slow once they outnumber the cores. */
+    /* OpenMP's threads spin while they wait for each other, so none may lose its core to a writer. */
     const size_t writers = backend_writers(model->options);
     omp_set_num_threads(omp_get_max_threads() - (int)writers);
     KLAB_TRY(outputs_begin(ring->outputs, first_row, klab_max(writers, 1)));

@@ -3,17 +3,19 @@
 #ifndef KLAB_LORENZ96_APP_STEPPER_H
 #define KLAB_LORENZ96_APP_STEPPER_H
 
+#include "apps/lorenz96/crew.h"
 #include "apps/lorenz96/options.h"
 
-enum { LEAPS = 11, MAX_SLICES = 16 };
+enum { LEAPS = 11 };
 
 /* Start from {0}. Most handles are opened when they are first needed. */
 typedef struct stepper {
     klab_lorenz96_problem problem;
     klab_options kernel;
-    klab_lorenz96 *leaps[LEAPS];       /* For 1, 2, 4, ... steps. */
-    klab_lorenz96 *slices[MAX_SLICES]; /* For one step of a thread's members. */
-    size_t slice_count;
+    bool is_small;                          /* On the CPU, and kept from OpenMP's threads. */
+    klab_lorenz96 *whole[LEAPS];            /* For 1, 2, 4, ... steps. */
+    klab_lorenz96 *slices[MAX_CREW][LEAPS]; /* Likewise, for a small state's members as `team` shares them out. */
+    crew team;
 } stepper;
 
 /* How often a step computes the tendency. */
@@ -28,11 +30,8 @@ void stepper_close(stepper *steps);
 /* The most steps, of `wanted`, that one leap can take. */
 size_t stepper_reach(const stepper *steps, size_t wanted);
 
-/* Enqueues `count` steps, which must be a reach. */
-klab_status stepper_leap(stepper *steps, size_t count, const double *from, double *to, klab_stream stream);
-
-/* Enqueues a step into each of `count` rows, which are `pitch` values apart. */
-klab_status stepper_fill(stepper *steps, const double *from, double *rows, size_t pitch, size_t count,
-                         klab_stream stream);
+/* Enqueues `leap` steps, which must be a reach, into each of `count` rows in turn. They are `pitch` values apart. */
+klab_status stepper_run(stepper *steps, size_t leap, const double *from, double *rows, size_t pitch, size_t count,
+                        klab_stream stream);
 
 #endif

@@ -115,10 +115,51 @@ static void files_that_cannot_stay_open_get_the_same_rows(void **state) {
                         read_rows(test_format("many_%d", member), 36, 100), 3600, 0);
 }
 
+static void the_threads_change_no_output(void **state) {
+    (void)state;
+    const char *const runs[] = {"-t 8", "-t 1 -e 111", "-t 30 -e 43 --output-every 700", "-t 0.03 -e 3 -k 50000",
+                                "-t 9 -d 0.25 -e 3 -k 50000"};
+    for (size_t i = 0; i < KLAB_LENGTH(runs); i++)
+        run_shell(0, "cpu",
+                  test_format("for n in 1 5 16; do rm -rf $n; mkdir $n; (cd $n; OMP_WAIT_POLICY=passive "
+                              "OMP_NUM_THREADS=$n \"$0\" --backend $1 -m /dev/null %s >printed 2>&1); done; "
+                              "test -s 1/state_2 && diff -r 1 5 && diff -r 1 16",
+                              runs[i]));
+}
+
+static void one_writers_failure_takes_back_the_others_rows(void **state) {
+    (void)state;
+    assert_int_equal(symlink("/dev/full", "state_4"), 0);
+    assert_int_equal(symlink("/dev/full", "state_9"), 0);
+    assert_contains(run_shell(2, "cpu", "OMP_NUM_THREADS=16 \"$0\" -t 1 -q --backend $1").err,
+                    "cannot write state_4: No space left");
+    assert_string_equal(expect_exit(0, "sh", "-c", "stat -L -c %s state_* | uniq").out, "0\n");
+}
+
+static bool picks_the_cpu(const char *flags) {
+    const finished run = run_shell(0, "", test_format("\"$0\" -t 0.1 --overwrite %s", flags));
+    return strstr(run.err, "the CPU's rounding and transfer times; --backend cuda") != NULL;
+}
+
+static void a_short_run_takes_the_cpu_unless_it_measures(void **state) {
+    (void)state;
+    assert_true(picks_the_cpu(""));
+    assert_true(picks_the_cpu("-c -1 -m /dev/null"));
+    assert_string_equal(run_shell(0, "", "\"$0\" -t 0.1 --overwrite -q").err, "");
+    const char *const others[] = {"--backend cpu", "--device 0",     "-c 0",
+                                  "-c 1",          "-m performance", "--study out -w 1 --starts 1 --largest 1"};
+    for (size_t i = 0; i < KLAB_LENGTH(others); i++)
+        assert_false(picks_the_cpu(others[i]));
+    /* It blows up at once, and so is long only by the estimate. */
+    const finished run = run_shell(1, "", "\"$0\" -t 1e9 -d 0.5 -e 1001 --output-every 1000 -o /dev/null --overwrite");
+    assert_null(strstr(run.err, "--backend cuda"));
+}
+
 static void a_signal_keeps_the_same_rows_in_every_file(void **state) {
     (void)state;
-    const pid_t child = start_program(
-        (const char *const[]){in_build("klab-lorenz96"), "--backend", "cpu", "-t", "1e5", "-e", "3", "-q", NULL}, NULL);
+    const pid_t child = start_program((const char *const[]){"env", "OMP_NUM_THREADS=16", in_build("klab-lorenz96"),
+                                                            "--backend", "cpu", "-t", "1e5", "-e", "3", "-q", NULL},
+                                      NULL);
     struct stat facts;
     for (int tries = 0; tries < 60000 && (stat("state_2", &facts) != 0 || facts.st_size == 0); tries++)
         usleep(1000);
@@ -170,6 +211,9 @@ int main(void) {
         scratch_test(the_config_is_exact_json),
         scratch_test(a_failed_write_is_an_error),
         scratch_test(files_that_cannot_stay_open_get_the_same_rows),
+        scratch_test(the_threads_change_no_output),
+        scratch_test(one_writers_failure_takes_back_the_others_rows),
+        scratch_test(a_short_run_takes_the_cpu_unless_it_measures),
         scratch_test(a_signal_keeps_the_same_rows_in_every_file),
         scratch_test(a_signal_does_not_wait_for_a_reader),
         scratch_test(it_draws_the_ensemble_and_the_study),

@@ -83,6 +83,49 @@ static void output_every_keeps_the_same_numbers(void **state) {
     assert_int_equal(count_of(read_file("performance", NULL), "transfer_compressed"), 1000);
 }
 
+/* The model is chaotic, so one bit that a leap changed would show. The shapes are on either side of where the CPU
+ * changes its variant, or has a member in one piece, and of where a GPU has it in one warp or block. */
+static void leaps_give_the_bits_of_single_steps(void **state) {
+    (void)state;
+    const struct {
+        size_t k, members;
+        const char *scheme;
+    } shapes[] = {{4, 25, "rk4"},    {36, 1, "euler"},     {100, 1, "rk4"},      {101, 1, "rk4"},
+                  {401, 1, "euler"}, {37, 21, "smoothed"}, {641, 3, "smoothed"}, {4099, 5, "rk4"}};
+    for (size_t i = 0; i < KLAB_LENGTH(shapes); i++) {
+        const size_t k = shapes[i].k;
+        const size_t gap = k < 1000 ? 2047 : 63; /* Every length of leap, once. */
+        const char *flags = test_format("-k %zu -e %zu --scheme %s -d 0.005 -q -j /dev/null -m /dev/null --overwrite",
+                                        k, shapes[i].members, shapes[i].scheme);
+        const double time = 0.005 * ((double)gap + 0.5);
+        run_lorenz(0, test_format("%s -t %g -o all", flags, time));
+        run_lorenz(0, test_format("%s -t %g -o some --output-every %zu", flags, time, gap));
+        const size_t last = shapes[i].members - 1;
+        assert_memory_equal(read_rows(test_format("some_%zu", last), k, 2) + k,
+                            read_rows(test_format("all_%zu", last), k, gap + 1) + gap * k, k * sizeof(double));
+        if (last > 0)
+            continue;
+        run_lorenz(0, test_format("%s -t 0 -w %g -o warm", flags, time));
+        assert_memory_equal(read_rows("warm_0", k, 1), read_rows("some_0", k, 2) + k, k * sizeof(double));
+    }
+}
+
+/* Euler's scheme gains energy slowly, so this blow-up comes after whole leaps, and in the middle of a batch. */
+static void a_late_blow_up_is_dated_across_leaps(void **state) {
+    (void)state;
+    const char *flags = "-t 1000 -d 0.03 --scheme euler -e 1 -k 500 -q --overwrite";
+    const char *error = run_lorenz(1, flags).err;
+    const size_t step = strtoul(strstr(error, "(step ") + 6, NULL, 10);
+    assert_true(step > 64);
+    const double *rows = read_rows("state_0", 500, step);
+    for (size_t at = 0; at < 500 * step; at++)
+        assert_true(isfinite(rows[at]));
+    assert_string_equal(run_lorenz(1, test_format("%s --output-every 37", flags)).err, error);
+    assert_string_equal(run_lorenz(1, test_format("%s --output-every 5000", flags)).err, error);
+    assert_contains(run_lorenz(1, test_format("%s -w 1000", flags)).err,
+                    test_format("(step %zu) of the warm-up", step));
+}
+
 static void bitround_can_round_to_nearest(void **state) {
     (void)state;
     run_lorenz(0, "-t 0.015 -e 1 -c 1 -a bitround -b 0 --bitround-mode nearest -f 11 --scheme euler");
@@ -151,6 +194,8 @@ int main(int argc, char **argv) {
         scratch_test(it_reproduces_the_published_run),
         scratch_test(every_row_of_many_batches_follows_from_the_last),
         scratch_test(output_every_keeps_the_same_numbers),
+        scratch_test(leaps_give_the_bits_of_single_steps),
+        scratch_test(a_late_blow_up_is_dated_across_leaps),
         scratch_test(bitround_can_round_to_nearest),
         scratch_test(a_codec_flag_without_effect_is_pointed_out),
         scratch_test(a_blow_up_is_dated_whatever_is_written),
