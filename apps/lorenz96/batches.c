@@ -3,8 +3,8 @@
  *     queue     step step step ... copy | step step step ... copy | step step step ... copy
  *     write                             | check, format, write    | check, format, write
  *
- * A step that is to be written goes straight into the batch's next row, and the others leap through spares. A batch's last step
- * always gets a row, so that a blow-up is seen soon even if nothing is written. */
+ * A step that is to be written goes straight into the batch's next row, and the others leap through spares. A batch's
+ * last step always gets a row, so that a blow-up is seen soon even if nothing is written. */
 #include "apps/lorenz96/batches.h"
 
 #include <errno.h>
