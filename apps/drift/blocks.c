@@ -5,7 +5,8 @@
 /* In nm: three times the distance between two localisations of 10 nm precision. */
 static const double MARK_RADIUS = 45;
 
-enum { MOST_SIDE = 256 };
+/* Of the grid, for a block with few points and for one with many, whose lists would be long otherwise. */
+enum { MOST_SIDE = 256, MOST_SIDE_IF_FULL = 1024, FULL_POINTS = 32768 };
 
 /* Fewer points may be neighbours in a dense field, with nothing at their mean. Their mark stays at the first. */
 enum { LEAST_FOR_MEAN = 4 };
@@ -67,7 +68,8 @@ static void shuffle(drift_mark *marks, size_t count) {
 static bool gather_marks(drift_block *block, const drift_movie *movie, uint32_t *mark_sizes) {
     const size_t first = movie->frames[block->first].first;
     const size_t points = movie->frames[block->end - 1].end - first;
-    gatherer state = {.grid = drift_grid_for(movie->width, 2 * MARK_RADIUS, MOST_SIDE), .block = block};
+    const size_t most_side = points < FULL_POINTS ? MOST_SIDE : MOST_SIDE_IF_FULL;
+    gatherer state = {.grid = drift_grid_for(movie->width, 2 * MARK_RADIUS, most_side), .block = block};
     const size_t cells = state.grid.side * state.grid.side;
     g_autofree uint32_t *lists = calloc(cells + points, sizeof *lists);
     g_autofree void *means = calloc(points, sizeof *state.means);
@@ -90,12 +92,12 @@ static bool gather_marks(drift_block *block, const drift_movie *movie, uint32_t 
 static klab_status fill(drift_blocks *blocks, const drift_movie *movie) {
     const size_t first = movie->frames[blocks->at[0].first].first;
     const size_t points = movie->frames[blocks->at[blocks->count - 1].end - 1].end - first;
-    blocks->marks = calloc(points, sizeof *blocks->marks);
-    blocks->mark_sizes = calloc(points, sizeof *blocks->mark_sizes);
+    blocks->marks = klab_bulk_calloc(points, sizeof *blocks->marks);
+    blocks->mark_sizes = klab_bulk_calloc(points, sizeof *blocks->mark_sizes);
     if (!blocks->marks || !blocks->mark_sizes)
         return KLAB_OUT_OF_MEMORY;
     bool has_memory = true;
-#pragma omp parallel for schedule(dynamic) reduction(&& : has_memory) if (points > 100000)
+#pragma omp parallel for schedule(dynamic) reduction(&& : has_memory) if (points > KLAB_MANY_ROWS)
     for (size_t b = 0; b < blocks->count; b++) {
         const size_t start = movie->frames[blocks->at[b].first].first - first;
         blocks->at[b].marks = blocks->marks + start;

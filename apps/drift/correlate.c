@@ -9,11 +9,12 @@
 #include <string.h>
 
 #include "apps/drift/map.h"
-#include "base/device/numbers.h"
+#include "base/device/cpu_tuning.h"
 
 enum { HALF = 96, SIDE = 2 * HALF };
 enum { RING_IN_BOXES = 2, NEAR_IN_BOXES = 2 };
 enum { FIRST_MARKS = 128, MOST_MARKS = 2048, BRIGHTEST = UINT16_MAX / MOST_MARKS };
+enum { MANY_MARKS = 64 }; /* Fewer are not worth waking the threads. */
 
 /* In the order in which they are tried, without and with `prefers_near`. A block that drifts while it is taken has a
  * wide peak. The narrowest box holds only part of any, so it cannot rank peaks that are nearly as high. */
@@ -47,29 +48,47 @@ typedef struct peak {
     bool is_found;
 } peak;
 
+typedef struct corner {
+    int64_t column, row;
+} corner;
+
 static int64_t first_pixel(const search *state, size_t mark, int axis) {
     return drift_cell_along(state->map->pixels, state->block->marks[mark].at[axis] - state->centre[axis]) - HALF;
 }
 
-static void add_pixels(uint16_t *restrict votes, const int16_t *restrict pixels, size_t count, int16_t ceiling) {
+KLAB_INLINE void add_pixels(uint16_t *restrict votes, const int16_t *restrict pixels, size_t count, int16_t ceiling) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
         votes[i] = (uint16_t)(votes[i] + (pixels[i] < ceiling ? pixels[i] : ceiling));
 }
 
-static void vote(search *state, size_t marks) {
+/* Adds to one row of the table. `corners` has the first pixel of each mark. */
+KLAB_CLONED static void vote_in_row(search *state, int row, const corner *corners, size_t count) {
     const drift_grid grid = state->map->pixels;
-    for (; state->marks < marks; state->marks++) {
-        const int64_t column = first_pixel(state, state->marks, 0);
-        const int64_t row = first_pixel(state, state->marks, 1);
-        const size_t start = drift_cell(grid, column, 0);
-        const size_t before_edge = klab_min(SIDE, grid.side - start);
-        for (int r = 0; r < SIDE; r++) {
-            const int16_t *pixels = state->map->image + drift_cell(grid, 0, row + r);
-            add_pixels(state->votes[r], pixels + start, before_edge, state->ceiling);
-            add_pixels(state->votes[r] + before_edge, pixels, SIDE - before_edge, state->ceiling);
+    uint16_t votes[SIDE];
+    memcpy(votes, state->votes[row], sizeof votes);
+    for (size_t i = 0; i < count; i++) {
+        const int16_t *pixels = state->map->image + drift_cell(grid, 0, corners[i].row + row);
+        const size_t start = drift_cell(grid, corners[i].column, 0);
+        const size_t before_edge = grid.side - start;
+        if (before_edge >= SIDE) {
+            add_pixels(votes, pixels + start, SIDE, state->ceiling);
+        } else {
+            add_pixels(votes, pixels + start, before_edge, state->ceiling);
+            add_pixels(votes + before_edge, pixels, SIDE - before_edge, state->ceiling);
         }
     }
+    memcpy(state->votes[row], votes, sizeof votes);
+}
+
+static void vote(search *state, size_t marks) {
+    corner corners[MOST_MARKS];
+    size_t count = 0;
+    for (; state->marks < marks; state->marks++)
+        corners[count++] = (corner){first_pixel(state, state->marks, 0), first_pixel(state, state->marks, 1)};
+#pragma omp parallel for schedule(static) if (count >= MANY_MARKS)
+    for (int r = 0; r < SIDE; r++)
+        vote_in_row(state, r, corners, count);
     for (int r = 0; r < SIDE; r++) {
         uint32_t along = 0;
         for (int c = 0; c < SIDE; c++) {

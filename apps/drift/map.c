@@ -11,6 +11,7 @@ enum { LEAST_IMAGE_NM = 3 * DRIFT_WINDOW_REACH };
 /* More marks would cost time, and add little. */
 enum { MOST_MARKS_ADDED = 4096, MOST_MARKS_SETTLED = 512, MOST_IN_A_CELL = 96, MOST_PARTNERS = 4 * MOST_IN_A_CELL };
 enum { ENOUGH_HITS = 96, CROWDED = 16, ENOUGH_PARTNERS = 8192 }; /* Hits of crowded marks are mostly chance. */
+enum { BATCH = 64, MANY_ENTRIES = 20000 }; /* Marks that are looked up at once, and a map that is worth threads. */
 enum { SETTLING_STEPS = 12, Z_BINS = 2 * DRIFT_WINDOW_REACH / DRIFT_PIXEL, Z_PEAK_BINS = 2, Z_NEAR_BINS = 4 };
 
 void drift_map_free(drift_map *map) {
@@ -32,9 +33,9 @@ klab_status drift_map_open(drift_map *map, const drift_movie *movie, const drift
     map->dims = movie->dims;
     map->pixels = drift_grid_for(movie->width + LEAST_IMAGE_NM, DRIFT_PIXEL, MOST_PIXELS);
     map->cells = drift_grid_for(movie->width, CELL, MOST_CELLS);
-    map->image = calloc(map->pixels.side * map->pixels.side, sizeof *map->image);
-    map->heads = calloc(map->cells.side * map->cells.side, sizeof *map->heads);
-    map->entries = calloc(capacity, sizeof *map->entries);
+    map->image = klab_bulk_calloc(map->pixels.side * map->pixels.side, sizeof *map->image);
+    map->heads = klab_bulk_calloc(map->cells.side * map->cells.side, sizeof *map->heads);
+    map->entries = klab_bulk_calloc(capacity, sizeof *map->entries);
     return map->image && map->heads && map->entries ? klab_ok() : KLAB_OUT_OF_MEMORY;
 }
 
@@ -161,20 +162,38 @@ static void find_mode(const partner *partners, size_t count, float *centre, doub
     }
 }
 
+/* The partners of a batch of marks. Finding them is mostly waiting for memory, which threads do side by side. */
+typedef struct batch {
+    size_t counts[BATCH];
+    partner found[BATCH][MOST_PARTNERS];
+} batch;
+
+static void look_up(const drift_map *map, const drift_block *block, size_t first, drift_span hidden, batch *marks) {
+    const size_t count = klab_min(block->mark_count - first, BATCH);
+#pragma omp parallel for schedule(static) if (map->entry_count > MANY_ENTRIES)
+    for (size_t i = 0; i < count; i++) {
+        const drift_entry entry = entry_of(block, first + i);
+        marks->counts[i] = find_partners(map, entry.at, hidden, marks->found[i]);
+    }
+}
+
 klab_status drift_map_settle(const drift_map *map, drift_block *block, drift_span hidden, double misses[3]) {
     g_autofree partner *partners = malloc((ENOUGH_PARTNERS + MOST_PARTNERS) * sizeof *partners);
-    if (!partners)
+    g_autofree batch *marks = malloc(sizeof *marks);
+    if (!partners || !marks)
         return KLAB_OUT_OF_MEMORY;
     size_t count = 0;
     for (size_t i = 0, hits = 0; i < klab_min(block->mark_count, MOST_MARKS_SETTLED) && count < ENOUGH_PARTNERS; i++) {
         if (hits >= ENOUGH_HITS && count < CROWDED * hits)
             break;
-        const drift_entry entry = entry_of(block, i);
-        const size_t first = count;
-        count += find_partners(map, entry.at, hidden, partners + count);
-        hits += count > first;
-        for (size_t p = first; p < count; p++)
-            partners[p].weight = 1 / (float)(count - first + 2); /* A mark has at most one vote. */
+        if (i % BATCH == 0)
+            look_up(map, block, i, hidden, marks);
+        const size_t found = marks->counts[i % BATCH];
+        hits += found > 0;
+        for (size_t p = 0; p < found; p++) {
+            partners[count] = marks->found[i % BATCH][p];
+            partners[count++].weight = 1 / (float)(found + 2); /* A mark has at most one vote. */
+        }
     }
     float centre[DRIFT_AXES] = {0, 0, map->dims == 3 ? commonest_depth(partners, count) : 0};
     find_mode(partners, count, centre, misses);

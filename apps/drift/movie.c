@@ -43,7 +43,7 @@ static klab_status set_times(drift_movie *movie) {
 }
 
 static klab_status allocate(drift_movie *movie, size_t points, size_t frames) {
-    movie->points = calloc(points + 1, sizeof *movie->points);
+    movie->points = klab_bulk_calloc(points + 1, sizeof *movie->points);
     movie->frames = calloc(frames + 1, sizeof *movie->frames);
     return movie->points && movie->frames ? klab_ok() : KLAB_OUT_OF_MEMORY;
 }
@@ -58,29 +58,45 @@ klab_status drift_movie_from_table(drift_movie *movie, const klab_smlm_table *ta
     KLAB_TRY(allocate(movie, table->points, frames.count));
     for (size_t f = 0, first = 0; f < frames.count; first += frames.at[f++].points)
         movie->frames[f] = (drift_frame){.number = frames.at[f].first_frame, .first = first, .end = first};
-    for (size_t i = 0; i < table->points; i++) {
-        drift_point *point = &movie->points[movie->frames[frames.segment_of[i]].end++];
-        point->frame = frames.segment_of[i];
+    uint32_t *place_of = frames.segment_of; /* Each point's frame gives way to its place in the movie. */
+    for (size_t i = 0; i < table->points; i++)
+        place_of[i] = (uint32_t)movie->frames[place_of[i]].end++;
+#pragma omp parallel for schedule(static) if (table->points > KLAB_MANY_ROWS)
+    for (size_t i = 0; i < table->points; i++)
         for (int axis = 0; axis < table->dims; axis++)
-            point->at[axis] = table->coordinates[(size_t)axis * table->points + i];
-    }
+            movie->points[place_of[i]].at[axis] = table->coordinates[(size_t)axis * table->points + i];
+#pragma omp parallel for schedule(static) if (table->points > KLAB_MANY_ROWS)
+    for (size_t f = 0; f < movie->frame_count; f++)
+        for (size_t i = movie->frames[f].first; i < movie->frames[f].end; i++)
+            movie->points[i].frame = (uint32_t)f;
     return set_times(movie);
 }
 
 klab_status drift_movie_without(drift_movie *movie, const drift_movie *whole, const bool *is_left_out) {
     *movie = (drift_movie){.dims = whole->dims, .width = whole->width};
     KLAB_TRY(allocate(movie, whole->point_count, whole->frame_count));
+    g_autofree size_t *sources = calloc(whole->frame_count + 1, sizeof *sources); /* Each frame's first in `whole`. */
+    if (!sources)
+        return KLAB_OUT_OF_MEMORY;
     for (const drift_frame *frame = whole->frames; frame < whole->frames + whole->frame_count; frame++) {
-        const size_t first = movie->point_count;
-        for (size_t i = frame->first; i < frame->end; i++) {
+        size_t kept = frame->end - frame->first;
+        for (size_t i = frame->first; is_left_out && i < frame->end; i++)
+            kept -= is_left_out[i];
+        if (kept == 0)
+            continue;
+        sources[movie->frame_count] = frame->first;
+        movie->frames[movie->frame_count++] =
+            (drift_frame){.number = frame->number, .first = movie->point_count, .end = movie->point_count + kept};
+        movie->point_count += kept;
+    }
+#pragma omp parallel for schedule(static) if (movie->point_count > KLAB_MANY_ROWS)
+    for (size_t f = 0; f < movie->frame_count; f++) {
+        for (size_t i = sources[f], to = movie->frames[f].first; to < movie->frames[f].end; i++) {
             if (is_left_out && is_left_out[i])
                 continue;
-            movie->points[movie->point_count] = whole->points[i];
-            movie->points[movie->point_count++].frame = (uint32_t)movie->frame_count;
+            movie->points[to] = whole->points[i];
+            movie->points[to++].frame = (uint32_t)f;
         }
-        if (movie->point_count > first)
-            movie->frames[movie->frame_count++] =
-                (drift_frame){.number = frame->number, .first = first, .end = movie->point_count};
     }
     return movie->frame_count ? set_times(movie) : klab_ok();
 }
@@ -92,12 +108,12 @@ void drift_movie_free(drift_movie *movie) {
 }
 
 klab_status drift_movie_cut(const drift_movie *movie, klab_cut cut, size_t amount, klab_segments *segments) {
-    g_autofree int64_t *frames = calloc(movie->point_count, sizeof *frames);
-    if (!frames)
+    g_autofree klab_frame_size *sizes = calloc(movie->frame_count, sizeof *sizes);
+    if (!sizes)
         return KLAB_OUT_OF_MEMORY;
-    for (size_t i = 0; i < movie->point_count; i++)
-        frames[i] = movie->points[i].frame;
-    return klab_segments_cut(segments, frames, movie->point_count, cut, amount);
+    for (size_t f = 0; f < movie->frame_count; f++)
+        sizes[f] = (klab_frame_size){(int64_t)f, movie->frames[f].end - movie->frames[f].first};
+    return klab_segments_join(segments, sizes, movie->frame_count, cut, amount);
 }
 
 size_t drift_count_jumps(const drift_movie *movie) {

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "apps/drift/tables/bulk.h"
 #include "apps/drift/tables/segments.h"
 #include "apps/drift/tables/table.h"
 
@@ -41,7 +42,7 @@ void drift_movie_free(drift_movie *movie);
 /* More localisations buy both finer steps in time and less noise in each: 20 segments for 1e4, and 200 from 1e6 on. */
 size_t drift_usual_segments(size_t points);
 
-/* In the segments, a frame is known by its index. */
+/* In the segments, a frame is known by its index. They have no `segment_of`. */
 klab_status drift_movie_cut(const drift_movie *movie, klab_cut cut, size_t amount, klab_segments *segments);
 
 static inline drift_point drift_corrected(const drift_movie *movie, size_t index) {

@@ -95,7 +95,7 @@ static void lay_points(const drift_pairs *pairs, const drift_movie *movie, const
                        uint32_t *segment_of) {
     const double period = 2 * (double)state->places.grid.side * state->places.grid.cell;
     const size_t points = movie->point_count;
-#pragma omp parallel for schedule(static) if (points > 100000)
+#pragma omp parallel for schedule(static) if (points > KLAB_MANY_ROWS)
     for (size_t s = 0; s < pairs->slice_count; s++) {
         for (size_t i = movie->frames[pairs->slices[s].first].first; i < movie->frames[pairs->slices[s].end - 1].end;
              i++) {
@@ -133,8 +133,8 @@ klab_status drift_pairs_open(drift_pairs *pairs, const drift_movie *movie, size_
                                         .dims = movie->dims,
                                         .radius = radius};
     const size_t unknowns = (size_t)problem.dims * problem.segments;
-    g_autofree float *coordinates = calloc(problem.points, (size_t)problem.dims * sizeof(float));
-    g_autofree uint32_t *segment_of = calloc(problem.points, sizeof *segment_of);
+    g_autofree float *coordinates = klab_bulk_calloc(problem.points, (size_t)problem.dims * sizeof(float));
+    g_autofree uint32_t *segment_of = klab_bulk_calloc(problem.points, sizeof *segment_of);
     pairs->correction = calloc(unknowns, 2 * sizeof *pairs->correction);
     if (!coordinates || !segment_of || !pairs->correction)
         return KLAB_OUT_OF_MEMORY;

@@ -52,25 +52,30 @@ double drift_frame_gain(const drift_placer *state, size_t f, const double *shift
 static void learn_what_is_usual(drift_placer *state) {
     double sizes[SAMPLES];
     double densities[SAMPLES];
+    double densities_away[SAMPLES];
     size_t indices[SAMPLES];
     for (size_t i = 0; i < SAMPLES; i++) {
         const drift_block *block = &state->blocks.at[i % state->blocks.count];
         sizes[i] = block->marks[drift_scramble(i) % block->mark_count].points;
     }
     state->usual_mark_size = drift_median(sizes, SAMPLES);
-    double weights = 0;
+#pragma omp parallel for schedule(static)
     for (size_t i = 0; i < SAMPLES; i++) {
+        const double away[DRIFT_AXES] = {FAR_NM * cos((double)i), FAR_NM * sin((double)i), 0};
         indices[i] = drift_scramble(i) % state->movie->point_count;
         densities[i] = density_at(state, indices[i], DRIFT_NO_SHIFT);
+        densities_away[i] = density_at(state, indices[i], away);
+    }
+    double weights = 0;
+    for (size_t i = 0; i < SAMPLES; i++) {
         weights += weight_of(state, indices[i]);
         state->usual_density += weight_of(state, indices[i]) * densities[i];
     }
     state->usual_density = fmax(state->usual_density / weights, 1e-3);
     for (size_t i = 0; i < SAMPLES; i++) {
-        const double away[DRIFT_AXES] = {FAR_NM * cos((double)i), FAR_NM * sin((double)i), 0};
         const double weight = weight_of(state, indices[i]) / weights;
         state->right_fit += weight * fit_of(state, densities[i]);
-        state->wrong_fit += weight * fit_of(state, density_at(state, indices[i], away));
+        state->wrong_fit += weight * fit_of(state, densities_away[i]);
     }
 }
 

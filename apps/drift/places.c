@@ -6,7 +6,8 @@ enum { MOST_SIDE = 2048 };
 
 typedef struct cell {
     uint32_t points;
-    uint32_t place; /* From 1; 0 until it is known. */
+    uint32_t place;  /* From 1; 0 until it is known. */
+    uint32_t uphill; /* The next cell on the way to its peak. */
 } cell;
 
 /* The fullest of a cell and its neighbours. A tie goes to the later one, so that no path runs in a circle. */
@@ -24,42 +25,57 @@ static size_t uphill(drift_grid grid, const cell *cells, size_t from, uint32_t *
     return best;
 }
 
-static klab_status assign(drift_places *places, size_t *capacity, cell *cells, size_t start) {
-    size_t at = start;
-    while (cells[at].place == 0) {
-        uint32_t around = 0;
-        const size_t next = uphill(places->grid, cells, at, &around);
-        if (next == at) {
-            KLAB_TRY(klab_array_grow(&places->at, capacity, places->count, sizeof *places->at));
-            places->at[places->count++] = (drift_place){.peak = at, .around = around};
+/* The places are numbered in the order of their first cells. */
+static klab_status assign(drift_places *places, cell *cells) {
+    size_t capacity = 0;
+    for (size_t c = 0; c < places->grid.side * places->grid.side; c++) {
+        if (cells[c].points == 0)
+            continue;
+        size_t at = c;
+        while (cells[at].place == 0 && cells[at].uphill != at)
+            at = cells[at].uphill;
+        if (cells[at].place == 0) {
+            if (places->count == capacity)
+                KLAB_TRY(klab_array_grow(&places->at, &capacity, places->count, sizeof *places->at));
+            drift_place *place = &places->at[places->count++];
+            *place = (drift_place){.peak = at};
+            uphill(places->grid, cells, at, &place->around);
             cells[at].place = (uint32_t)places->count;
         }
-        at = next;
+        cells[c].place = cells[at].place;
     }
-    cells[start].place = cells[at].place;
     return klab_ok();
 }
 
 klab_status drift_places_find(drift_places *places, const drift_movie *movie, double cell_nm) {
     *places = (drift_places){.grid = drift_grid_for(movie->width, cell_nm, MOST_SIDE)};
     const size_t cell_count = places->grid.side * places->grid.side;
-    g_autofree cell *cells = calloc(cell_count, sizeof *cells);
-    places->place_of = calloc(movie->point_count, sizeof *places->place_of);
-    if (!cells || !places->place_of)
+    g_autofree cell *cells = klab_bulk_calloc(cell_count, sizeof *cells);
+    uint32_t *place_of = places->place_of = klab_bulk_calloc(movie->point_count, sizeof *place_of);
+    if (!cells || !place_of)
         return KLAB_OUT_OF_MEMORY;
-    for (size_t i = 0; i < movie->point_count; i++) {
-        const drift_point point = drift_corrected(movie, i);
-        places->place_of[i] = (uint32_t)drift_cell_at(places->grid, point.at);
+#pragma omp parallel if (movie->point_count > KLAB_MANY_ROWS)
+    {
+#pragma omp for schedule(static)
+        for (size_t i = 0; i < movie->point_count; i++) {
+            const drift_point point = drift_corrected(movie, i);
+            place_of[i] = (uint32_t)drift_cell_at(places->grid, point.at);
+        }
+#pragma omp for schedule(static)
+        for (size_t i = 0; i < movie->point_count; i++)
+#pragma omp atomic
+            cells[place_of[i]].points++;
+#pragma omp for schedule(static, MOST_SIDE)
+        for (size_t c = 0; c < cell_count; c++)
+            if (cells[c].points > 0)
+                cells[c].uphill = (uint32_t)uphill(places->grid, cells, c, &(uint32_t){0});
     }
+    KLAB_TRY(assign(places, cells));
+#pragma omp parallel for schedule(static) if (movie->point_count > KLAB_MANY_ROWS)
     for (size_t i = 0; i < movie->point_count; i++)
-        cells[places->place_of[i]].points++;
-    size_t capacity = 0;
-    for (size_t c = 0; c < cell_count; c++)
-        if (cells[c].points > 0 && cells[c].place == 0)
-            KLAB_TRY(assign(places, &capacity, cells, c));
+        place_of[i] = cells[place_of[i]].place - 1;
     for (size_t i = 0; i < movie->point_count; i++) {
-        places->place_of[i] = cells[places->place_of[i]].place - 1;
-        drift_place *place = &places->at[places->place_of[i]];
+        drift_place *place = &places->at[place_of[i]];
         place->first_frame = place->points++ ? place->first_frame : movie->points[i].frame;
         place->last_frame = movie->points[i].frame;
     }

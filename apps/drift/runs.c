@@ -90,7 +90,7 @@ static klab_status mend_misfits(drift_placer *state, double *lacks, double *gain
     const size_t frames = state->movie->frame_count;
     const double par = (state->right_fit + state->wrong_fit) / 2;
     const size_t most = klab_max(POINTS_TO_SCAN / frames, LEAST_TO_SCAN);
-#pragma omp parallel for schedule(dynamic, 256) if (state->movie->point_count > 100000)
+#pragma omp parallel for schedule(static, 16)
     for (size_t f = 0; f < frames; f++)
         lacks[f] = -drift_frame_fit(state, f, DRIFT_NO_SHIFT, par,
                                     f < LEAST_TO_SCAN || f + LEAST_TO_SCAN >= frames ? DRIFT_POINTS_TO_PLACE : most);

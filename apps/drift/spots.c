@@ -3,6 +3,7 @@
 #include "apps/drift/spots.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 
 #include "apps/drift/places.h"
@@ -91,21 +92,18 @@ static void conclude(motion *spot) {
     spot->wander = sqrt(fmax(between - freedoms * within, 0) / points);
 }
 
-/* With the drift of `solved` taken off, if there is one. The grid wraps around, and so does a distance from a peak. */
-static void measure(survey *state, const drift_movie *solved) {
+/* For the places from `first` to `end`. The grid wraps around, and so does a distance from a peak. */
+static void add_points(const survey *state, const drift_movie *solved, size_t first, size_t end) {
     const drift_movie *movie = state->movie;
     const drift_grid grid = state->places.grid;
     const double period = (double)grid.side * grid.cell;
-    for (motion *spot = state->motions; spot < state->motions + state->count; spot++)
-        *spot = (motion){
-            .core = {spot->core[0], spot->core[1]}, .core_radius = spot->core_radius, .is_flagged = spot->is_flagged};
     for (size_t f = 0; f < movie->frame_count && state->count > 0; f++) {
         double drift[DRIFT_AXES] = {0};
         if (solved)
             drift_at(solved, movie->frames[f].number, drift);
         for (size_t i = movie->frames[f].first; i < movie->frames[f].end; i++) {
             const uint32_t p = state->places.place_of[i];
-            if (state->spot_of[p] == 0)
+            if (p - first >= end - first || state->spot_of[p] == 0)
                 continue;
             const drift_place *place = &state->places.at[p];
             motion *spot = &state->motions[state->spot_of[p] - 1];
@@ -129,6 +127,18 @@ static void measure(survey *state, const drift_movie *solved) {
             }
         }
     }
+}
+
+/* With the drift of `solved` taken off, if there is one. Each spot is one thread's, which sums its points in order. */
+static void measure(survey *state, const drift_movie *solved) {
+    for (motion *spot = state->motions; spot < state->motions + state->count; spot++)
+        *spot = (motion){
+            .core = {spot->core[0], spot->core[1]}, .core_radius = spot->core_radius, .is_flagged = spot->is_flagged};
+    const size_t places = state->places.count;
+    const size_t parts = state->movie->point_count > KLAB_MANY_ROWS ? (size_t)omp_get_max_threads() : 1;
+#pragma omp parallel for schedule(static) if (parts > 1)
+    for (size_t p = 0; p < parts; p++)
+        add_points(state, solved, klab_share_start(places, parts, p), klab_share_start(places, parts, p + 1));
     for (size_t s = 0; s < state->count; s++)
         conclude(&state->motions[s]);
 }
@@ -161,6 +171,7 @@ static void report(const survey *state, bool *flags, drift_spots *found) {
     for (const motion *spot = state->motions; spot < state->motions + state->count; spot++)
         if (spot->is_flagged)
             count_in(state, spot, &most, found);
+#pragma omp parallel for schedule(static) if (state->movie->point_count > KLAB_MANY_ROWS)
     for (size_t i = 0; i < state->movie->point_count; i++)
         flags[i] = found->count > 0 && spot_of(state, i) && spot_of(state, i)->is_flagged;
 }

@@ -5,11 +5,12 @@
 #include <sys/resource.h>
 
 #include "apps/common/source.h"
+#include "apps/drift/tables/bulk.h"
 #include "base/device/numbers.h"
 #include "base/io/host_memory.h"
 
 /* A row takes this much while it is read, and afterwards. */
-enum { ROW_BYTES = 80, SAMPLE_BYTES = 1 << 20 };
+enum { ROW_BYTES = 80, SAMPLE_BYTES = 1 << 20, PAGE_BYTES = 4096 };
 enum { FIRST_BYTES = 8 }; /* Zero bytes further on are damage, or part of a footer. */
 
 klab_status klab_smlm_require_memory(const klab_smlm_table *table, size_t bytes, double rows, size_t row_bytes) {
@@ -24,9 +25,15 @@ klab_status klab_smlm_require_memory(const klab_smlm_table *table, size_t bytes,
     return klab_ok();
 }
 
+/* The threads share the page faults, which would take longer than the reading. */
 static klab_status allocate(GString *text, size_t bytes) {
     KLAB_TRY(klab_host_memory_allows(bytes));
-    return klab_text_reserve(text, bytes);
+    KLAB_TRY(klab_text_reserve(text, bytes));
+    klab_ask_for_huge_pages(text->str, bytes);
+#pragma omp parallel for schedule(static) if (bytes > SAMPLE_BYTES)
+    for (size_t at = 0; at < bytes; at += PAGE_BYTES)
+        text->str[at] = '\0';
+    return klab_ok();
 }
 
 static bool starts_with(const GString *text, const char *bytes) {

@@ -2,12 +2,13 @@
 
 #include <math.h>
 
+#include "apps/drift/tables/bulk.h"
 #include "apps/drift/tables/columns.h"
 #include "apps/drift/tables/decimal.h"
 #include "apps/drift/tables/totals.h"
 #include "base/device/numbers.h"
 
-enum { SHOWN_BYTES = 40, SAMPLE_ROWS = 1000, MOST_TOTALS = 6 };
+enum { SHOWN_BYTES = 40, SAMPLE_ROWS = 1000, MOST_TOTALS = 6, PIECE_BYTES = 1 << 16 };
 
 typedef enum flaw { NO_FLAW, OPEN_QUOTE, FIELD_COUNT, NO_NUMBER, NO_FRAME, OTHER_MARK } flaw;
 
@@ -144,32 +145,134 @@ static uint64_t usual_labels(const klab_smlm_table *table) {
     return usual;
 }
 
-klab_status klab_read_rows(klab_smlm_table *table, klab_smlm_rows *rows) {
+static bool is_skipped(const klab_smlm_table *table, const parsed_row *parsed) {
+    const char *line = table->text->str + parsed->row.start;
+    return klab_is_blank_line(line, table->text->str + table->text->len) ||
+           (parsed->flaw != NO_FLAW && klab_starts_comment(*line));
+}
+
+static size_t after_line(const klab_smlm_table *table, size_t place) {
     const char *text = table->text->str;
-    const char *end = text + table->text->len;
-    parsed_row parsed = {.next = table->layout.first_row};
-    klab_tally tally = {.usual_labels = usual_labels(table)};
-    while (parsed.next < table->text->len) {
-        const char *line = text + parsed.next;
-        parse_row(table, parsed.next, &parsed);
-        if (klab_is_blank_line(line, end) || (parsed.flaw != NO_FLAW && klab_starts_comment(*line))) {
-            parsed.next = (size_t)(klab_after_line(line, end) - text);
-        } else if (parsed.flaw != OPEN_QUOTE && klab_is_total(&tally, &parsed.row, parsed.labels)) {
-            table->total_line = table->totals++ ? table->total_line : line_number(table, parsed.row.start);
+    return (size_t)(klab_after_line(text + place, text + table->text->len) - text);
+}
+
+/* Whole lines, which a thread parses ahead as far as they are ordinary rows. It cannot know whether the first lies
+ * within quotes, so its rows count only if the row before them turns out to end at `begin`. */
+typedef struct piece {
+    size_t begin, end, parsed_end; /* In the text. */
+    size_t lines;                  /* Those that are not empty. No more rows than this begin in the piece. */
+    klab_smlm_row *rows;           /* Its part of the table's array. */
+    size_t count;
+    char mark; /* The table's, when it was parsed. */
+} piece;
+
+typedef struct reader {
+    klab_smlm_table *table;
+    klab_smlm_rows *rows;
+    klab_tally tally;
+    size_t next; /* The start of the next row. */
+} reader;
+
+static size_t count_lines(const char *text, size_t begin, size_t end) {
+    size_t lines = 1;
+    for (size_t i = begin + 1; i < end; i++)
+        lines += klab_ends_line(text[i - 1]) & !klab_ends_line(text[i]);
+    return lines;
+}
+
+static void parse_ahead(const klab_smlm_table *table, uint64_t usual, piece *one) {
+    size_t count = 0;
+    size_t next = one->begin;
+    while (next < one->end) {
+        parsed_row parsed;
+        parse_row(table, next, &parsed);
+        if (is_skipped(table, &parsed)) {
+            next = after_line(table, next);
+            continue;
+        }
+        if (parsed.flaw != NO_FLAW || (parsed.labels & ~usual) || parsed.mark != table->decimal_mark)
+            break;
+        one->rows[count++] = parsed.row;
+        next = parsed.next;
+    }
+    one->count = count;
+    one->parsed_end = next;
+    one->mark = table->decimal_mark;
+}
+
+static bool counts_as_total(reader *in, const klab_smlm_row *row, uint64_t labels) {
+    if (!klab_is_total(&in->tally, row, labels))
+        return false;
+    if (in->table->totals++ == 0)
+        in->table->total_line = line_number(in->table, row->start);
+    return true;
+}
+
+/* Takes what was parsed ahead, if it holds, and then the piece's other rows one by one. */
+static klab_status read_piece(reader *in, const piece *one) {
+    klab_smlm_table *table = in->table;
+    klab_smlm_rows *rows = in->rows;
+    if (one->count > 0 && one->begin == in->next && one->mark == table->decimal_mark) {
+        for (size_t i = 0; i < one->count; i++)
+            if (!counts_as_total(in, &one->rows[i], 0))
+                rows->at[rows->count++] = one->rows[i];
+        in->next = one->parsed_end;
+    }
+    while (in->next < one->end) {
+        parsed_row parsed;
+        parse_row(table, in->next, &parsed);
+        in->next = parsed.next;
+        if (is_skipped(table, &parsed)) {
+            in->next = after_line(table, parsed.row.start);
+        } else if (parsed.flaw != OPEN_QUOTE && counts_as_total(in, &parsed.row, parsed.labels)) {
+            continue;
         } else if (parsed.flaw == NO_FLAW) {
-            if (rows->count == rows->capacity)
-                KLAB_TRY(klab_array_grow(&rows->at, &rows->capacity, rows->count, sizeof *rows->at));
             rows->at[rows->count++] = parsed.row;
             table->decimal_mark = parsed.mark;
         } else if (starts_footer(table, &parsed)) {
-            break;
+            in->next = table->text->len;
         } else {
             return refuse_row(table, &parsed);
         }
     }
-    if (klab_drop_leading_total(&tally, rows, &parsed.row)) {
+    return klab_ok();
+}
+
+/* The first piece is read before the others are parsed, since it shows the decimal mark. */
+static klab_status read_pieces(reader *in, piece *pieces, size_t count) {
+#pragma omp parallel for schedule(static) if (count > 2)
+    for (size_t p = 0; p < count; p++)
+        pieces[p].lines = count_lines(in->table->text->str, pieces[p].begin, pieces[p].end);
+    size_t lines = 0;
+    for (size_t p = 0; p < count; p++)
+        lines += pieces[p].lines;
+    in->rows->at = klab_bulk_calloc(lines, sizeof *in->rows->at);
+    if (!in->rows->at)
+        return KLAB_OUT_OF_MEMORY;
+    for (size_t p = 0, first = 0; p < count; first += pieces[p++].lines)
+        pieces[p].rows = in->rows->at + first;
+    KLAB_TRY(read_piece(in, pieces));
+#pragma omp parallel for schedule(static) if (count > 2)
+    for (size_t p = 1; p < count; p++)
+        parse_ahead(in->table, in->tally.usual_labels, &pieces[p]);
+    for (size_t p = 1; p < count; p++)
+        KLAB_TRY(read_piece(in, &pieces[p]));
+    return klab_ok();
+}
+
+klab_status klab_read_rows(klab_smlm_table *table, klab_smlm_rows *rows) {
+    reader in = {table, rows, {.usual_labels = usual_labels(table)}, table->layout.first_row};
+    const size_t count = (table->text->len - in.next) / PIECE_BYTES + 1;
+    g_autofree piece *pieces = calloc(count, sizeof *pieces);
+    if (!pieces)
+        return KLAB_OUT_OF_MEMORY;
+    for (size_t p = 0, begin = in.next; p < count; begin = pieces[p++].end)
+        pieces[p] = (piece){.begin = begin, .end = after_line(table, klab_min(begin + PIECE_BYTES, table->text->len))};
+    KLAB_TRY(read_pieces(&in, pieces, count));
+    klab_smlm_row total;
+    if (klab_drop_leading_total(&in.tally, rows, &total)) {
         table->totals++;
-        table->total_line = line_number(table, parsed.row.start);
+        table->total_line = line_number(table, total.start);
     }
     if (!table->decimal_mark)
         table->decimal_mark = mark_of_other_columns(table, rows);

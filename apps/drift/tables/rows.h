@@ -14,7 +14,7 @@ typedef struct klab_smlm_row {
 
 typedef struct klab_smlm_rows {
     klab_smlm_row *at;
-    size_t count, capacity;
+    size_t count;
 } klab_smlm_rows;
 
 static inline void klab_smlm_rows_free(klab_smlm_rows *rows) {
@@ -31,8 +31,8 @@ static inline bool klab_is_frame(double value) {
     return isnan(value) || (fabs(value) <= 1e13 && value == (double)(int64_t)value);
 }
 
-/* read.c. Sets the table's units and points from its layout and these rows, which it reorders. */
-klab_status klab_take_rows(klab_smlm_table *table, klab_smlm_rows *rows, const klab_smlm_hints *hints);
+/* read.c. Sets the table's units and points from its layout and these rows. */
+klab_status klab_take_rows(klab_smlm_table *table, const klab_smlm_rows *rows, const klab_smlm_hints *hints);
 
 /* A cursor at that place in the table's text. */
 static inline klab_row klab_row_at(const klab_smlm_table *table, size_t start) {

@@ -1,39 +1,18 @@
 #include "apps/drift/tables/segments.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* The localisations' frames in rising order, and how far they are dealt out. */
+#include "apps/drift/tables/bulk.h"
+
+/* How far the frames are dealt out. */
 typedef struct movie {
-    const int64_t *frames;
+    const klab_frame_size *next;
     size_t points, done;
-    size_t frames_left; /* Non-empty ones. */
+    size_t frames_left;
 } movie;
 
-static int compare_frames(const void *a, const void *b) {
-    const int64_t left = *(const int64_t *)a;
-    const int64_t right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
-static void sort_frames(int64_t *frames, size_t points) {
-    for (size_t i = 1; i < points; i++) {
-        if (frames[i] < frames[i - 1]) {
-            qsort(frames, points, sizeof *frames, compare_frames);
-            return;
-        }
-    }
-}
-
-static size_t next_frame_size(const movie *film) {
-    size_t end = film->done;
-    while (end < film->points && film->frames[end] == film->frames[film->done])
-        end++;
-    return end - film->done;
-}
-
 static void take_frame(movie *film) {
-    film->done += next_frame_size(film);
+    film->done += film->next++->points;
     film->frames_left--;
 }
 
@@ -42,7 +21,7 @@ static void take_share(movie *film, size_t segments_left) {
     const double goal = (double)film->done + (double)(film->points - film->done) / (double)segments_left;
     do
         take_frame(film);
-    while (film->frames_left >= segments_left && (double)film->done + 0.5 * (double)next_frame_size(film) <= goal);
+    while (film->frames_left >= segments_left && (double)film->done + 0.5 * (double)film->next->points <= goal);
 }
 
 static void take_amount(movie *film, klab_cut cut, size_t amount) {
@@ -50,15 +29,70 @@ static void take_amount(movie *film, klab_cut cut, size_t amount) {
         const size_t left = cut == KLAB_CUT_POINTS ? film->points - film->done : film->frames_left;
         if (taken >= amount && 2 * left >= amount)
             return;
-        taken += cut == KLAB_CUT_POINTS ? next_frame_size(film) : 1;
+        taken += cut == KLAB_CUT_POINTS ? film->next->points : 1;
     }
 }
 
-static klab_segment describe(const int64_t *frames, size_t points) {
+static klab_segment describe(const klab_frame_size *first, const klab_frame_size *end) {
     double sum = 0;
-    for (size_t i = 0; i < points; i++)
-        sum += (double)(frames[i] - frames[0]);
-    return (klab_segment){frames[0], frames[points - 1], (double)frames[0] + sum / (double)points, points};
+    size_t points = 0;
+    for (const klab_frame_size *one = first; one < end; one++) {
+        sum += (double)(one->frame - first->frame) * (double)one->points;
+        points += one->points;
+    }
+    return (klab_segment){first->frame, end[-1].frame, (double)first->frame + sum / (double)points, points};
+}
+
+klab_status klab_segments_join(klab_segments *segments, const klab_frame_size *frames, size_t count, klab_cut cut,
+                               size_t amount) {
+    *segments = (klab_segments){0};
+    movie film = {.next = frames, .frames_left = count};
+    for (size_t f = 0; f < count; f++)
+        film.points += frames[f].points;
+    if (film.points == 0 || film.points > UINT32_MAX || amount == 0)
+        return KLAB_FAIL(KLAB_INVALID, "cannot cut %zu localisations by %zu", film.points, amount);
+    size_t capacity = 0;
+    do {
+        const klab_frame_size *first = film.next;
+        if (cut == KLAB_CUT_SEGMENTS)
+            take_share(&film, amount - segments->count);
+        else
+            take_amount(&film, cut, amount);
+        KLAB_TRY(klab_array_grow(&segments->at, &capacity, segments->count, sizeof *segments->at));
+        segments->at[segments->count++] = describe(first, film.next);
+    } while (film.frames_left > 0);
+    return klab_ok();
+}
+
+static int compare_frames(const void *a, const void *b) {
+    const int64_t left = ((const klab_frame_size *)a)->frame;
+    const int64_t right = ((const klab_frame_size *)b)->frame;
+    return (left > right) - (left < right);
+}
+
+/* Adds the points to the list's last frame, if it is theirs, and returns the list's length. */
+static size_t append(klab_frame_size *sizes, size_t count, klab_frame_size more) {
+    if (count > 0 && sizes[count - 1].frame == more.frame)
+        sizes[count - 1].points += more.points;
+    else
+        sizes[count++] = more;
+    return count;
+}
+
+/* Most tables are in order of time, and so touch little of `sizes` and need no sorting. */
+static size_t count_frames(const int64_t *frames, size_t points, klab_frame_size *sizes) {
+    size_t runs = 0;
+    bool rises = true;
+    for (size_t i = 0; i < points; i++) {
+        rises &= i == 0 || frames[i] >= frames[i - 1];
+        runs = append(sizes, runs, (klab_frame_size){frames[i], 1});
+    }
+    if (!rises)
+        qsort(sizes, runs, sizeof *sizes, compare_frames);
+    size_t count = 0;
+    for (size_t run = 0; run < runs; run++)
+        count = append(sizes, count, sizes[run]);
+    return count;
 }
 
 static uint32_t segment_of_frame(const klab_segments *segments, int64_t frame) {
@@ -76,32 +110,20 @@ static uint32_t segment_of_frame(const klab_segments *segments, int64_t frame) {
 klab_status klab_segments_cut(klab_segments *segments, const int64_t *frames, size_t points, klab_cut cut,
                               size_t amount) {
     *segments = (klab_segments){0};
-    if (points == 0 || points > UINT32_MAX || amount == 0)
-        return KLAB_FAIL(KLAB_INVALID, "cannot cut %zu localisations by %zu", points, amount);
-    g_autofree int64_t *sorted = calloc(points, sizeof *sorted);
-    segments->segment_of = calloc(points, sizeof *segments->segment_of);
-    if (!sorted || !segments->segment_of)
+    g_autofree klab_frame_size *sizes = calloc(points + 1, sizeof *sizes);
+    if (!sizes)
         return KLAB_OUT_OF_MEMORY;
-    memcpy(sorted, frames, points * sizeof *sorted);
-    sort_frames(sorted, points);
-
-    movie film = {.frames = sorted, .points = points, .frames_left = 1};
-    for (size_t i = 1; i < points; i++)
-        film.frames_left += sorted[i] != sorted[i - 1];
-    size_t capacity = 0;
-    do {
-        const size_t begin = film.done;
-        if (cut == KLAB_CUT_SEGMENTS)
-            take_share(&film, amount - segments->count);
-        else
-            take_amount(&film, cut, amount);
-        KLAB_TRY(klab_array_grow(&segments->at, &capacity, segments->count, sizeof *segments->at));
-        segments->at[segments->count++] = describe(sorted + begin, film.done - begin);
-    } while (film.frames_left > 0);
-
-    for (size_t i = 0; i < points; i++)
-        segments->segment_of[i] =
-            i > 0 && frames[i] == frames[i - 1] ? segments->segment_of[i - 1] : segment_of_frame(segments, frames[i]);
+    KLAB_TRY(klab_segments_join(segments, sizes, count_frames(frames, points, sizes), cut, amount));
+    segments->segment_of = klab_bulk_calloc(points, sizeof *segments->segment_of);
+    if (!segments->segment_of)
+        return KLAB_OUT_OF_MEMORY;
+    uint32_t last = 0;
+#pragma omp parallel for schedule(static) firstprivate(last) if (points > KLAB_MANY_ROWS)
+    for (size_t i = 0; i < points; i++) {
+        if (frames[i] < segments->at[last].first_frame || frames[i] > segments->at[last].last_frame)
+            last = segment_of_frame(segments, frames[i]);
+        segments->segment_of[i] = last;
+    }
     return klab_ok();
 }
 

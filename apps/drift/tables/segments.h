@@ -31,6 +31,15 @@ typedef struct klab_segments {
  * is a segment: look at `count`. Free the segments even if this fails. */
 klab_status klab_segments_cut(klab_segments *segments, const int64_t *frames, size_t points, klab_cut cut,
                               size_t amount);
+
+typedef struct klab_frame_size {
+    int64_t frame;
+    size_t points;
+} klab_frame_size;
+
+/* The same for a list of non-empty frames in rising order. It leaves `segment_of` NULL. */
+klab_status klab_segments_join(klab_segments *segments, const klab_frame_size *frames, size_t count, klab_cut cut,
+                               size_t amount);
 void klab_segments_free(klab_segments *segments);
 
 #endif

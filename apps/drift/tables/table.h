@@ -74,7 +74,7 @@ static inline bool klab_smlm_is_coordinate(double nm) {
     return nm >= -1e9 && nm <= 1e9;
 }
 
-/* Gives what to subtract from a frame's coordinates, in nm. */
+/* Gives what to subtract from a frame's coordinates, in nm. Several threads call it at once. */
 typedef void (*klab_smlm_drift)(const void *context, int64_t frame, double drift[KLAB_SMLM_AXES]);
 
 klab_status klab_smlm_write(const klab_smlm_table *table, klab_smlm_drift drift, const void *context, klab_sink *sink);

@@ -4,13 +4,14 @@
 #include "apps/drift/tables/decimal.h"
 #include "apps/drift/tables/encoding.h"
 #include "apps/drift/tables/rows.h"
+#include "base/device/numbers.h"
 
-enum { PIECE_BYTES = 1 << 20 };
+enum { PIECE_BYTES = 1 << 19 };
 
 typedef struct writer {
     const klab_smlm_table *table;
     int decimals[KLAB_SMLM_AXES];
-    const char *copied; /* The input up to here is in `piece`, or has been written. */
+    const char *copied; /* The input up to here is in `piece`, or is another piece's. */
     GString *piece;
     klab_status status;
 } writer;
@@ -28,9 +29,10 @@ static int decimals_for(double unit) {
 
 /* Rows that are not shifted can make the piece as long as the input. It keeps room for one quoted number. */
 static void copy_up_to(writer *out, const char *place) {
-    if (!klab_failed(out->status))
-        out->status = klab_text_reserve(out->piece, (size_t)(place - out->copied) + KLAB_DECIMAL_BYTES + 2);
-    if (!klab_failed(out->status))
+    const size_t room = (size_t)(place - out->copied) + KLAB_DECIMAL_BYTES + 2;
+    if (out->status.code == KLAB_OK && room >= out->piece->allocated_len - out->piece->len)
+        out->status = klab_text_reserve(out->piece, room);
+    if (out->status.code == KLAB_OK)
         g_string_append_len(out->piece, out->copied, place - out->copied);
     out->copied = place;
 }
@@ -71,24 +73,44 @@ static void shift_row(writer *out, size_t start, const double drift[KLAB_SMLM_AX
     }
 }
 
-klab_status klab_smlm_write(const klab_smlm_table *table, klab_smlm_drift drift, const void *context, klab_sink *sink) {
-    KLAB_SCOPED(free_writer) writer out = {.table = table, .copied = table->text->str, .piece = g_string_new(NULL)};
-    for (int axis = 0; axis < table->dims; axis++)
-        out.decimals[axis] = decimals_for(table->unit[axis]);
+/* Makes the piece from the shifts `first` to `end`, with the text that follows each. The first has the header too. */
+static void shift_rows(writer *out, size_t first, size_t end, klab_smlm_drift drift, const void *context) {
+    const klab_smlm_table *table = out->table;
+    g_string_truncate(out->piece, 0);
+    out->copied = table->text->str + (first > 0 ? table->shifts[first].start : 0);
     double shift[KLAB_SMLM_AXES] = {0};
-    for (const klab_smlm_shift *row = table->shifts; row < table->shifts + table->shift_count; row++) {
-        if (row == table->shifts || row->frame != row[-1].frame)
-            drift(context, row->frame, shift);
-        shift_row(&out, row->start, shift);
-        KLAB_TRY(out.status);
-        if (out.piece->len >= PIECE_BYTES) {
-            KLAB_TRY(klab_smlm_store(table, out.piece, sink));
-            g_string_truncate(out.piece, 0);
+    for (size_t i = first; i < end && out->status.code == KLAB_OK; i++) {
+        if (i == first || table->shifts[i].frame != table->shifts[i - 1].frame)
+            drift(context, table->shifts[i].frame, shift);
+        shift_row(out, table->shifts[i].start, shift);
+    }
+    copy_up_to(out, table->text->str + (end < table->shift_count ? table->shifts[end].start : table->text->len));
+}
+
+/* The threads make the pieces, and take turns to write them. */
+klab_status klab_smlm_write(const klab_smlm_table *table, klab_smlm_drift drift, const void *context, klab_sink *sink) {
+    const size_t rows = table->shift_count;
+    const size_t pieces = klab_min(table->text->len / PIECE_BYTES + 1, rows);
+    klab_status status = klab_ok();
+    atomic_bool has_failed = false;
+#pragma omp parallel if (pieces > 1)
+    {
+        KLAB_SCOPED(free_writer) writer out = {.table = table, .piece = g_string_new(NULL)};
+        for (int axis = 0; axis < table->dims; axis++)
+            out.decimals[axis] = decimals_for(table->unit[axis]);
+#pragma omp for ordered schedule(dynamic)
+        for (size_t p = 0; p < pieces; p++) {
+            if (!has_failed)
+                shift_rows(&out, klab_share_start(rows, pieces, p), klab_share_start(rows, pieces, p + 1), drift,
+                           context);
+#pragma omp ordered
+            if (!has_failed) {
+                status = klab_failed(out.status) ? out.status : klab_smlm_store(table, out.piece, sink);
+                has_failed = klab_failed(status);
+            }
         }
     }
-    copy_up_to(&out, table->text->str + table->text->len);
-    KLAB_TRY(out.status);
-    return klab_smlm_store(table, out.piece, sink);
+    return status;
 }
 
 static bool is_shifted_field(const klab_smlm_table *table, ptrdiff_t column, klab_field field, klab_field other) {
