@@ -5,8 +5,7 @@
 /* In nm: three times the distance between two localisations of 10 nm precision. */
 static const double MARK_RADIUS = 45;
 
-/* Of the grid, for a block with few points and for one with many, whose lists would be long otherwise. */
-enum { MOST_SIDE = 256, MOST_SIDE_IF_FULL = 1024, FULL_POINTS = 32768 };
+enum { MOST_SIDE = 256 };
 
 /* Fewer points may be neighbours in a dense field, with nothing at their mean. Their mark stays at the first. */
 enum { LEAST_FOR_MEAN = 4 };
@@ -68,8 +67,7 @@ static void shuffle(drift_mark *marks, size_t count) {
 static bool gather_marks(drift_block *block, const drift_movie *movie, uint32_t *mark_sizes) {
     const size_t first = movie->frames[block->first].first;
     const size_t points = movie->frames[block->end - 1].end - first;
-    const size_t most_side = points < FULL_POINTS ? MOST_SIDE : MOST_SIDE_IF_FULL;
-    gatherer state = {.grid = drift_grid_for(movie->width, 2 * MARK_RADIUS, most_side), .block = block};
+    gatherer state = {.grid = drift_grid_for(movie->width, 2 * MARK_RADIUS, MOST_SIDE), .block = block};
     const size_t cells = state.grid.side * state.grid.side;
     g_autofree uint32_t *lists = calloc(cells + points, sizeof *lists);
     g_autofree void *means = calloc(points, sizeof *state.means);

@@ -121,6 +121,25 @@ static void pipes_and_new_folders_work(void **state) {
     assert_string_equal(piped.out, read_file("a/b/out", NULL));
 }
 
+/* It has enough rows for every loop that the threads share. */
+static void the_threads_do_not_change_the_result(void **state) {
+    (void)state;
+    write_movie("in", (movie){.dims = 2, .sites = 200, .frames = 1300, .per_frame = 40});
+    const char *command = "OMP_WAIT_POLICY=passive OMP_NUM_THREADS=$1 \"$0\" in -o $2 --backend cpu";
+    expect_exit(0, "sh", "-c", command, in_build("klab-drift"), "1", "one");
+    expect_exit(0, "sh", "-c", command, in_build("klab-drift"), "5", "five");
+    expect_exit(0, "cmp", "one", "five");
+    assert_contains(expect_exit(2, "sh", "-c", command, in_build("klab-drift"), "5", "/dev/full").err, "No space left");
+}
+
+static void a_small_table_stays_on_the_cpu_unless_a_gpu_is_named(void **state) {
+    (void)state;
+    write_movie("in", SMALL_MOVIE);
+    run_drift(2, "in", "-o", "new/out", "--device", "999");
+    assert_files("in\n");
+    assert_contains(run_drift(0, "in", "-o", "out").err, "evaluations on cpu");
+}
+
 static void plots_come_in_three_formats(void **state) {
     (void)state;
     write_movie("in", (movie){.dims = 3, .sites = 20, .frames = 200, .per_frame = 5});
@@ -146,6 +165,8 @@ int main(void) {
         scratch_test(a_failed_write_leaves_the_old_files),
         scratch_test(a_signal_leaves_no_half_file),
         scratch_test(pipes_and_new_folders_work),
+        scratch_test(the_threads_do_not_change_the_result),
+        scratch_test(a_small_table_stays_on_the_cpu_unless_a_gpu_is_named),
         scratch_test(plots_come_in_three_formats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

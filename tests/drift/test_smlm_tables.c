@@ -169,6 +169,40 @@ static void damage_is_refused_with_its_line(void **state) {
     refused("x,y,frame,a\n1,2,3,\"a\n1,2,3,\"b\n", NULL, "line 2: a quote is not closed");
 }
 
+/* More text than one thread parses or writes at a time. */
+static const char *many(const char *row) {
+    KLAB_LOCAL_TEXT(text);
+    while (text->len < 700000)
+        g_string_append(text, row);
+    return test_format("%s", text->str);
+}
+
+static void long_tables_are_the_same_in_pieces(void **state) {
+    (void)state;
+    const char *plain = many("5.5,6,1,a\n" X "," Y ",2,b\n");
+    check(test_format("x,y,frame,n\n%s10,20,2,Total\n# \"\n\n%sSettings\n%s", plain, plain, many("a : b\n")), NULL);
+    check(test_format("x,y,frame,n\r%s", many(X "," Y ",2,b\r\r\n3,4,,c\r")), NULL);
+    check(test_format("x,y,frame,n\n%s", many(X "," Y ",2,\"a\n1,2,3,b\n1,2,3,b\n\"\n")), NULL);
+    check(test_format("x,y,frame,n\n%1$s" X "," Y ",2,\"%2$s\"\n%1$s", plain, many("1,2,3,b\n")), NULL);
+    check(test_format("x,y,frame,n\n%1$s" X "," Y ",2,%2$s\n%1$s", plain, many("long ")), NULL);
+    check(test_format("x;y;frame\n%s%s", many("{10>8,500};{20>20,125};2\n"), many("5,5;6;1\n")), NULL);
+}
+
+static void sums_and_damage_are_found_far_down(void **state) {
+    (void)state;
+    const char *rows = many("1,2,3\n");
+    const size_t count = strlen(rows) / 6;
+    const char *text = test_format("x,y,frame\n%s%zu,%zu,%zu\n%s", rows, count, 2 * count, 3 * count, rows);
+    write_file("in", text, strlen(text));
+    KLAB_LOCAL_SMLM_TABLE(table);
+    assert_ok(klab_smlm_read(&table, "in", NULL));
+    assert_int_equal(table.points, 2 * count);
+    assert_int_equal(table.total_line, count + 2);
+    refused(test_format("x,y,frame\n%1$s1,2x,3\n%1$s1,2\n", rows), NULL, test_format("line %zu: 'y'", count + 2));
+    refused(test_format("x,y,frame\n%1$s1.5,2,3\n%1$s\"1,5\",2,3\n", rows), NULL,
+            test_format("line %zu: 'x' (column 1) is '1,5', which has another decimal", 2 * count + 3));
+}
+
 static void utf16_stays_utf16(void **state) {
     (void)state;
     const uint16_t before[] = u"\ufeffx [\u00b5m]\ty [\u03bcm]\tframe\t\U0001F52C\r\n1\t2\t2\t\u20ac\r\n";
@@ -221,6 +255,8 @@ int main(void) {
         scratch_test(units_come_from_the_header_or_the_hints),
         scratch_test(columns_are_found_or_asked_for),
         scratch_test(damage_is_refused_with_its_line),
+        scratch_test(long_tables_are_the_same_in_pieces),
+        scratch_test(sums_and_damage_are_found_far_down),
         scratch_test(utf16_stays_utf16),
         scratch_test(other_wide_text_is_refused_by_name),
         scratch_test(points_are_centred_before_they_become_floats),

@@ -1,7 +1,6 @@
 /* Numbers in a table, with either decimal mark, and with the count of their decimals.
  *
- * strtod and printf would nearly double a run on a GPU. With an H200, correcting a table of a million localisations
- * takes 2.5 s with this code and 4.5 s with those, as medians of three runs. */
+ * strtod and printf would take longer than all the rest of reading and writing a table. */
 #ifndef KLAB_SMLM_DECIMAL_H
 #define KLAB_SMLM_DECIMAL_H
 

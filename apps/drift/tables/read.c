@@ -56,7 +56,7 @@ static void survey_rows(klab_smlm_table *table, const klab_smlm_rows *rows, part
             if (coordinates < table->dims)
                 continue;
             table->points++;
-            for (int axis = 0; axis < coordinates; axis++) {
+            for (int axis = 0; axis < KLAB_SMLM_AXES && axis < table->dims; axis++) {
                 const double nm = row->value[axis] * table->unit[axis];
                 sum[axis] += nm;
                 low[axis] = nm < low[axis] ? nm : low[axis];

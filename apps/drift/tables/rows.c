@@ -160,7 +160,7 @@ static size_t after_line(const klab_smlm_table *table, size_t place) {
  * within quotes, so its rows count only if the row before them turns out to end at `begin`. */
 typedef struct piece {
     size_t begin, end, parsed_end; /* In the text. */
-    size_t lines;                  /* Those that are not empty. No more rows than this begin in the piece. */
+    size_t lines;                  /* No more rows than this begin in the piece. */
     klab_smlm_row *rows;           /* Its part of the table's array. */
     size_t count;
     char mark; /* The table's, when it was parsed. */
@@ -173,10 +173,11 @@ typedef struct reader {
     size_t next; /* The start of the next row. */
 } reader;
 
+/* Those that are not empty: each begins where a run of line ends stops. */
 static size_t count_lines(const char *text, size_t begin, size_t end) {
     size_t lines = 1;
     for (size_t i = begin + 1; i < end; i++)
-        lines += klab_ends_line(text[i - 1]) & !klab_ends_line(text[i]);
+        lines += klab_ends_line(text[i - 1]) > klab_ends_line(text[i]);
     return lines;
 }
 
