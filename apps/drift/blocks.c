@@ -90,12 +90,12 @@ static bool gather_marks(drift_block *block, const drift_movie *movie, uint32_t 
 static klab_status fill(drift_blocks *blocks, const drift_movie *movie) {
     const size_t first = movie->frames[blocks->at[0].first].first;
     const size_t points = movie->frames[blocks->at[blocks->count - 1].end - 1].end - first;
-    blocks->marks = calloc(points, sizeof *blocks->marks);
-    blocks->mark_sizes = calloc(points, sizeof *blocks->mark_sizes);
+    blocks->marks = klab_bulk_calloc(points, sizeof *blocks->marks);
+    blocks->mark_sizes = klab_bulk_calloc(points, sizeof *blocks->mark_sizes);
     if (!blocks->marks || !blocks->mark_sizes)
         return KLAB_OUT_OF_MEMORY;
     bool has_memory = true;
-#pragma omp parallel for schedule(dynamic) reduction(&& : has_memory) if (points > 100000)
+#pragma omp parallel for schedule(dynamic) reduction(&& : has_memory) if (points > KLAB_MANY_ROWS)
     for (size_t b = 0; b < blocks->count; b++) {
         const size_t start = movie->frames[blocks->at[b].first].first - first;
         blocks->at[b].marks = blocks->marks + start;
