@@ -25,6 +25,34 @@ static klab_status describe(const void *data, klab_work *work) {
     return klab_ok();
 }
 
+/* The part of `field` along the constant, or along the checkerboard if `sign` is -1. A wall's cells count half. */
+static double part_along(const klab_wave_problem *problem, const double *field, int sign) {
+    double sum = 0;
+    for (size_t i = 0; i < problem->ny; i++)
+        for (size_t j = 0; j < problem->nx; j++)
+            sum += field[i * problem->nx + j] * ((i + j) % 2 ? sign : 1) * (i == 0 || i + 1 == problem->ny ? 0.5 : 1) *
+                   (j == 0 || j + 1 == problem->nx ? 0.5 : 1);
+    return sum / ((double)(problem->nx - 1) * (double)(problem->ny - 1));
+}
+
+/* Noise. At the stability limit, its mean and its checkerboard grow for ever, and the rounding errors with them, as the
+ * cube of the steps. So a long run starts with those two at rest. */
+static klab_status fill(const klab_call *call, uint64_t seed) {
+    enum { LONGEST_SHORT_RUN = 1000 };
+    const klab_wave_problem *problem = call->problem;
+    double *previous = call->buffers[KLAB_WAVE_PREVIOUS], *current = call->buffers[KLAB_WAVE_CURRENT];
+    klab_fill_uniform(KLAB_F64, previous, problem->nx * problem->ny, -1, 1, seed + 1);
+    klab_fill_uniform(KLAB_F64, current, problem->nx * problem->ny, -1, 1, seed + 2);
+    if (problem->steps <= LONGEST_SHORT_RUN)
+        return klab_ok();
+    const double rise = part_along(problem, current, 1) - part_along(problem, previous, 1);
+    const double swell = part_along(problem, current, -1) + part_along(problem, previous, -1);
+    for (size_t i = 0; i < problem->ny; i++)
+        for (size_t j = 0; j < problem->nx; j++)
+            previous[i * problem->nx + j] += rise - ((i + j) % 2 ? -swell : swell);
+    return klab_ok();
+}
+
 static bool shrink(void *data) {
     klab_wave_problem *problem = data;
     return shrink_grid(&problem->nx, &problem->ny, &problem->steps);
@@ -58,6 +86,7 @@ const klab_case wave_step_case = {
                                    {0}},
     /* The original's step, the stability limit. */
     .defaults = &(const klab_wave_problem){.dt = 0.7071067811865475},
+    .fill = fill,
     .shrink = shrink,
     .reentrant_reference = true,
 };

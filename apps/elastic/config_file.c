@@ -131,6 +131,7 @@ static klab_status read_iteration(const json_t *root, elastic_config *config) {
 
 static klab_status read_devices(const json_t *root, elastic_config *config) {
     const json_t *given = json_object_get(root, "devices");
+    config->names_devices = given != NULL;
     config->device_count = klab_max(json_array_size(given), 1);
     config->devices = calloc(config->device_count, sizeof *config->devices);
     if (!config->devices)

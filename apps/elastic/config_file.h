@@ -26,6 +26,7 @@ typedef struct elastic_config {
     double eiter;
     int *devices;
     size_t device_count;
+    bool names_devices;
 } elastic_config;
 
 /* With `has_unit_loads`, the config needs no load of its own. Free it even if this fails. */

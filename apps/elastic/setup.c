@@ -1,5 +1,6 @@
 /* From a config file to slabs at their start. Each stage ends with the ranks agreeing on whether any has failed. */
 #include <math.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,13 +44,30 @@ static klab_status open_device(klab_device *device, klab_backend backend, int in
     return KLAB_FAIL(KLAB_NO_DEVICE, "cannot use device %d: %s", index, status.message);
 }
 
+/* A run that converges takes about 20 iterations for each cell along the grid. */
+static double gpu_saving(const elastic_job *job) {
+    static const double CORE_CELL = 4e-9, CELLS_FOR_A_CORE = 8192, GPU_ITERATION = 1.4e-6;
+    const elastic_config *config = &job->config;
+    const double nx = (double)config->problem.nx, ny = (double)config->problem.ny;
+    const double to_converge = config->eiter > 0 ? fmax(20 * fmax(nx, ny), (double)config->output_step) : INFINITY;
+    const double iterations = fmin((double)config->niter, to_converge) * (job->options.finds_moduli ? 3 : 1);
+    const double cores = fmin(omp_get_max_threads(), 1 + nx * ny / CELLS_FOR_A_CORE);
+    return iterations * (nx * ny * CORE_CELL / cores - GPU_ITERATION);
+}
+
+/* Several ranks, or a config that names its devices, ask for GPUs. */
+static klab_backend backend_of(const elastic_job *job) {
+    const bool wants_gpus = job->team.size > 1 || job->config.names_devices;
+    return klab_app_backend(&job->options.common, wants_gpus ? INFINITY : gpu_saving(job));
+}
+
 static klab_status read_and_lay_out(elastic_job *job) {
     elastic_config *config = &job->config;
     KLAB_TRY(elastic_config_read(config, job->options.config, job->options.finds_moduli));
     KLAB_TRY(elastic_settle_size(config));
     KLAB_TRY(lay_out_slabs(job));
     for (size_t i = 0; i < job->slab_count; i++)
-        KLAB_TRY(open_device(&job->slabs[i].device, job->options.common.kernel.backend,
+        KLAB_TRY(open_device(&job->slabs[i].device, backend_of(job),
                              config->devices[((size_t)job->team.node_rank + i) % config->device_count]));
     return klab_ok();
 }

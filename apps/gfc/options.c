@@ -12,7 +12,7 @@ static const klab_flag FLAGS[] = {
     KLAB_OVERWRITE_FLAG,
     {"--dim", DIM, "D", "with -c: the data is D interleaved fields, 1 to 32 (default: 1)", 0},
     {"--chunks", CHUNKS, "N", "with -c: the number of chunks (default: from the size)", 0},
-    KLAB_BACKEND_FLAG("default: the GPU only from 8 GiB of raw data"),
+    KLAB_BACKEND_FLAG(KLAB_FASTER_BY_DEFAULT),
     {"--batch", BATCH, "BYTES", "raw bytes to work on at a time, such as 2^24; at least one chunk", 0},
     {"--verbose", VERBOSE, NULL, "report the layout, the ratio and the back end on standard error", 'v'},
     KLAB_VERSION_FLAG,

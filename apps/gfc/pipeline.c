@@ -1,13 +1,11 @@
 #include "apps/gfc/pipeline.h"
 #include "base/device/range.h"
 
+#include <math.h>
 #include <omp.h>
 #include <string.h>
 
 #include "base/device/numbers.h"
-
-/* Below this much raw data, the 0.4 s that starting the GPU takes is more than it saves (docs/results.md). */
-static const size_t GPU_WORTHWHILE_BYTES = (size_t)8 << 30;
 
 enum {
     CPU_BATCH_BYTES = 4 << 20,  /* Stays in the cache from its read to its write. */
@@ -143,13 +141,22 @@ static void close_lanes(pipeline *line) {
         gfc_lane_close(&line->workers[i].lane);
 }
 
+/* Three threads code faster than one file is written, and a GPU then saves nothing. The constants are seconds a GiB. */
+static double gpu_saving(const gfc_job *job) {
+    static const double WRITING = 0.27, ALL_ON_CPU = 0.68, ALL_WITH_GPU = 0.51;
+    const double threads = omp_get_max_threads();
+    const double gibibytes = ldexp((double)(job->whole.n * sizeof(double)), -30);
+    return gibibytes * (fmax(WRITING, ALL_ON_CPU / threads) - fmax(WRITING, ALL_WITH_GPU / threads));
+}
+
 /* Unless the GPU was asked for, one that is missing, busy or full is no error. */
 static klab_status open_backend(pipeline *line) {
     KLAB_RANGE("set up");
     const gfc_job *job = line->job;
-    if (job->options->common.kernel.backend != KLAB_DEFAULT_BACKEND)
-        return open_lanes(line, job->options->common.kernel.backend);
-    if (job->whole.n * sizeof(double) >= GPU_WORTHWHILE_BYTES && !klab_failed(open_lanes(line, KLAB_CUDA)))
+    const klab_backend backend = klab_app_backend(&job->options->common, gpu_saving(job));
+    if (backend != KLAB_DEFAULT_BACKEND)
+        return open_lanes(line, backend);
+    if (!klab_failed(open_lanes(line, KLAB_CUDA)))
         return klab_ok();
     close_lanes(line);
     return open_lanes(line, KLAB_CPU);

@@ -1,5 +1,7 @@
 #include "apps/wave/run.h"
 
+#include <math.h>
+#include <omp.h>
 #include <signal.h>
 
 #include "apps/common/picture.h"
@@ -30,13 +32,22 @@ static klab_status allocate(wave_job *job) {
     return wave_writers_open(&job->writers, options, job->device.backend, job->sinks, &job->plot);
 }
 
+/* A core takes about a nanosecond for a cell's step, once the grid is large enough to give it a share. */
+static double gpu_saving(const wave_options *options) {
+    static const double CORE_CELL = 1e-9, CELLS_FOR_A_CORE = 32768, GPU_STEP = 0.15e-6;
+    const double cells = (double)options->rows * (double)options->columns;
+    const double cores = fmin(omp_get_max_threads(), 1 + cells / CELLS_FOR_A_CORE);
+    return (double)options->steps * (cells * CORE_CELL / cores - GPU_STEP);
+}
+
 /* The earlier run goes last, once nothing else can refuse this one. */
 static klab_status set_up(wave_job *job) {
     KLAB_RANGE("set up");
     const wave_options *options = job->options;
     if (options->picture)
         KLAB_TRY(wave_plot_open(&job->plot, options));
-    KLAB_TRY(klab_device_open(&job->device, options->common.kernel.backend, options->common.kernel.device));
+    const klab_backend backend = klab_app_backend(&options->common, gpu_saving(options));
+    KLAB_TRY(klab_device_open(&job->device, backend, options->common.kernel.device));
     const klab_status status = allocate(job);
     if (status.code == KLAB_NO_MEMORY)
         return KLAB_FAIL(KLAB_NO_MEMORY, "a grid of %zu x %zu does not fit: %s", options->rows, options->columns,

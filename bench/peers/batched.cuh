@@ -1,8 +1,8 @@
 /* A codec of nvCOMP's batched interface, for round_trip.cuh. The values are cut into chunks, and each chunk's stream
  * stays at its worst-case place. A `Format` has
  *
- *     describe()                       its name, idea and knobs, of which `chunk` comes first
- *     options(knobs)                   a pair of its options, for compression and decompression
+ *     describe()                       its name, idea and `chunk` knob
+ *     options()                        a pair of its options, for compression and decompression
  *     BOUND, COMPRESS, DECOMPRESS,
  *     COMPRESS_TEMP, DECOMPRESS_TEMP   its functions */
 #ifndef KLAB_BENCH_PEERS_BATCHED_CUH
@@ -47,7 +47,6 @@ class Batched {
 
     klab_status open(const klab_call *call, size_t bytes) {
         stream = call->stream;
-        options = Format::options(call->knobs);
         raw_bytes = bytes;
         raw_stride = call->knobs[KNOB_CHUNK] * 1024;
         count = klab_divide_up(raw_bytes, raw_stride);
@@ -101,7 +100,7 @@ class Batched {
     }
 
     klab_stream stream;
-    decltype(Format::options(nullptr)) options;
+    const decltype(Format::options()) options = Format::options();
     size_t raw_bytes, raw_stride, coded_stride, count, temp_bytes;
     DeviceMemory coded, temp, arrays;
     Chunks chunks;

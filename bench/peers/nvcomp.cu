@@ -1,9 +1,6 @@
 /* The lossless codecs of NVIDIA's nvCOMP that suit doubles, as peers in the GFC cases. */
 #include <nvcomp/ans.h>
-#include <nvcomp/bitcomp.h>
 #include <nvcomp/cascaded.h>
-#include <nvcomp/gdeflate.h>
-#include <nvcomp/lz4.h>
 #include <nvcomp/native/bitcomp.h>
 #include <nvcomp/zstd.h>
 
@@ -78,19 +75,20 @@ class Bitcomp {
 #define DEFAULTS_OF(name)                                                                                              \
     std::pair(nvcompBatched##name##CompressDefaultOpts, nvcompBatched##name##DecompressDefaultOpts)
 
-constexpr klab_knob MODE = {"mode", 1, 1, 9, "x"};
-
-struct BitcompChunks {
-    FUNCTIONS_OF(Bitcomp);
+/* It has no mode for doubles. That for floats codes their exponents alone, and is its best on them. */
+struct Ans {
+    FUNCTIONS_OF(ANS);
 
     static klab_variant describe() {
-        return {.name = "peer-bitcomp-chunks", .idea = "x", .knobs = {chunk_knob(64), MODE}};
+        return {.name = "peer-ans", .idea = "nvCOMP's ANS, as for floats, in chunks", .knobs = {chunk_knob(256)}};
     }
 
-    static auto options(const int64_t *knobs) {
-        auto both = DEFAULTS_OF(Bitcomp);
-        both.first.data_type = knobs[1] == 2 ? NVCOMP_TYPE_LONGLONG : NVCOMP_TYPE_ULONGLONG;
-        both.first.algorithm = knobs[1] == 3;
+    /* A decoder that is told the encoder's settings takes a quicker kernel. */
+    static auto options() {
+        auto both = DEFAULTS_OF(ANS);
+        both.first.data_type = both.second.data_type = NVCOMP_TYPE_FLOAT32;
+        both.first.states_per_lane = both.second.states_per_lane = 2;
+        both.first.max_sub_chunk_count = both.second.max_sub_chunk_count = 8;
         return both;
     }
 };
@@ -99,64 +97,17 @@ struct Cascaded {
     FUNCTIONS_OF(Cascaded);
 
     static klab_variant describe() {
-        return {.name = "peer-cascaded", .idea = "x", .knobs = {chunk_knob(64), MODE}};
+        return {.name = "peer-cascaded",
+                .idea = "nvCOMP's symmetric Cascaded, as for 64-bit integers, in chunks",
+                .knobs = {chunk_knob(32)}};
     }
 
-    static auto options(const int64_t *knobs) {
+    static auto options() {
         auto both = DEFAULTS_OF(Cascaded);
         both.first.common_opts.data_type = NVCOMP_TYPE_LONGLONG;
-        if (knobs[1] > 1)
-            both.first.common_opts.mode = NVCOMP_CASCADED_MODE_SYMMETRIC;
-        if (knobs[1] == 3)
-            both.first.fine_grained_encoding_flags =
-                NVCOMP_CASCADED_FINE_GRAINED_ENCODING_DELTA | NVCOMP_CASCADED_FINE_GRAINED_ENCODING_FOR;
+        both.first.common_opts.mode = NVCOMP_CASCADED_MODE_SYMMETRIC;
         both.second.common_opts = both.first.common_opts;
         return both;
-    }
-};
-
-struct Ans {
-    FUNCTIONS_OF(ANS);
-
-    static klab_variant describe() {
-        return {.name = "peer-ans", .idea = "x", .knobs = {chunk_knob(64), MODE}};
-    }
-
-    static auto options(const int64_t *knobs) {
-        auto both = DEFAULTS_OF(ANS);
-        both.first.data_type = both.second.data_type = knobs[1] == 1   ? NVCOMP_TYPE_CHAR
-                                                       : knobs[1] == 2 ? NVCOMP_TYPE_FLOAT32
-                                                                       : NVCOMP_TYPE_FLOAT16;
-        both.first.states_per_lane = both.second.states_per_lane = 2;
-        both.first.max_sub_chunk_count = both.second.max_sub_chunk_count = 8;
-        return both;
-    }
-};
-
-struct Lz4 {
-    FUNCTIONS_OF(LZ4);
-
-    static klab_variant describe() {
-        return {.name = "peer-lz4", .idea = "x", .knobs = {chunk_knob(64)}};
-    }
-
-    static auto options(const int64_t *) {
-        auto both = DEFAULTS_OF(LZ4);
-        both.first.data_type = both.second.data_type = NVCOMP_TYPE_UINT;
-        both.first.bitshuffle_mode = both.second.bitshuffle_mode = NVCOMP_BITSHUFFLE_MSB_FIRST;
-        return both;
-    }
-};
-
-struct Gdeflate {
-    FUNCTIONS_OF(Gdeflate);
-
-    static klab_variant describe() {
-        return {.name = "peer-gdeflate", .idea = "x", .knobs = {chunk_knob(64)}};
-    }
-
-    static auto options(const int64_t *) {
-        return DEFAULTS_OF(Gdeflate);
     }
 };
 
@@ -164,12 +115,10 @@ struct Zstd {
     FUNCTIONS_OF(Zstd);
 
     static klab_variant describe() {
-        return {.name = "peer-zstd",
-                .idea = "nvCOMP's Zstandard, which is slow and finds values that recur",
-                .knobs = {chunk_knob(64)}};
+        return {.name = "peer-zstd", .idea = "nvCOMP's Zstandard, in chunks", .knobs = {chunk_knob(64)}};
     }
 
-    static auto options(const int64_t *) {
+    static auto options() {
         return DEFAULTS_OF(Zstd);
     }
 };
@@ -182,9 +131,7 @@ const klab_variant DECOMPRESSOR = RoundTrip<Codec>::decompressor();
 
 } // namespace
 
-#define EACH_CODEC(side)                                                                                               \
-    &side<Bitcomp>, &side<Batched<BitcompChunks>>, &side<Batched<Cascaded>>, &side<Batched<Ans>>, &side<Batched<Lz4>>, \
-        &side<Batched<Gdeflate>>, &side<Batched<Zstd>>
+#define EACH_CODEC(side) &side<Bitcomp>, &side<Batched<Ans>>, &side<Batched<Cascaded>>, &side<Batched<Zstd>>
 
 const klab_variant *const nvcomp_compressors[] = {EACH_CODEC(COMPRESSOR), nullptr};
 const klab_variant *const nvcomp_decompressors[] = {EACH_CODEC(DECOMPRESSOR), nullptr};

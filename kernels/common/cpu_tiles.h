@@ -36,6 +36,14 @@ static inline tiling tiling_of(span columns, span rows, size_t width, size_t hal
     return (tiling){columns, rows, across, down, klab_min(threads, across * down)};
 }
 
+enum { FEWEST_TILE_STEPS = 8 }; /* Below it, loading and storing the tiles cost more than more threads gain. */
+
+/* Steps a pass: `most`, or fewer where that leaves every thread a tile, of up to `width` columns. */
+static inline int64_t depth_for_threads(size_t columns, size_t rows, size_t width, size_t threads, size_t most) {
+    const size_t tile_rows = rows / klab_divide_up(threads, klab_divide_up(columns, width));
+    return (int64_t)(threads == 1 ? most : klab_min(most, klab_max(tile_rows, FEWEST_TILE_STEPS)));
+}
+
 /* The tiles of one thread, counted row by row. */
 static inline span tiles_of_thread(tiling tiles, size_t thread) {
     return span_share((span){0, tiles.across * tiles.down}, tiles.threads, thread);

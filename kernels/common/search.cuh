@@ -4,7 +4,7 @@
 
 #include <initializer_list>
 
-#include <klab/variant.h>
+#include "kernels/common/knobs.h"
 
 /* The integers from `first` to `last`, for a range-based for. */
 struct KnobValues {
@@ -36,13 +36,6 @@ inline KnobValues knob_values(const klab_call *call, int knob) {
     const int given = int(call->knobs[knob]);
     const klab_knob &range = call->variant->knobs[knob];
     return given ? KnobValues{given, given} : KnobValues{int(range.min), int(range.max)};
-}
-
-/* For a knob with one good value: settles it in the plan unless the caller has, and gives the call with it. */
-inline klab_call with_knob(const klab_call *call, klab_plan *plan, int knob, int64_t value) {
-    klab_call settled = *call;
-    settled.knobs[knob] = plan->knobs[knob] = call->knobs[knob] ? call->knobs[knob] : value;
-    return settled;
 }
 
 /* Makes `knobs`, the variant's first ones, the plan's if they are the cheapest so far. */

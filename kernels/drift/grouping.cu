@@ -9,9 +9,9 @@ namespace {
 constexpr size_t MAX_DEPTH = 64; /* A lane adds up this many tiles in float. */
 
 /* Each strip costs its slots and a start, and the last ones keep a few SMs busy for one strip's length. The sum of the
- * two is least at a square root. In 3-D, the measured best is twice as long. */
+ * two is least at a square root. In 3-D, a strip's slots cost more. */
 size_t default_depth(size_t tiles, int dims, const klab_device *device) {
-    const double depth = (dims - 1) * sqrt(tiles / (10.0 * device->processors));
+    const double depth = sqrt(tiles / ((dims == 3 ? 2.5 : 4.5) * device->processors));
     return std::clamp(size_t(lround(depth)), size_t{1}, MAX_DEPTH);
 }
 

@@ -17,7 +17,7 @@ enum { KNOB_ROWS };
 
 constexpr int MAX_ROWS = 4;
 constexpr unsigned MAX_THREADS = 512;
-constexpr char BLOCKS[] = "128x2,128,128x4,256,256x2,512,64x2,64x4,32x4,32x8,8x32";
+#define OTHER_BLOCKS "128,128x4,256x2,512,64x2,64x4,32x4,32x8,8x32"
 
 /* Left to itself, the compiler saves registers by issuing loads in batches, each of which waits for DRAM. */
 constexpr int blocks_per_sm(int rows) {
@@ -156,15 +156,15 @@ double cost_of_cells(const klab_call *call, double cell_bytes) {
 }
 
 /* A small grid needs every thread that it can get. */
-klab_call with_rows(const klab_call *call, klab_plan *plan, int rows_if_large) {
+klab_call with_rows(const klab_call *call, klab_plan *plan, double few_cells, int rows_if_large) {
     const elastic_grid grid = elastic_grid_of(call);
-    const bool is_small = double(grid.nx) * grid.ny <= 512.0 * call->device->processors;
-    return with_knob(call, plan, KNOB_ROWS, is_small ? 1 : rows_if_large);
+    const double sm_cells = double(grid.nx) * grid.ny / call->device->processors;
+    return with_knob(call, plan, KNOB_ROWS, sm_cells <= few_cells ? 1 : sm_cells <= 4096 ? 2 : rows_if_large);
 }
 
 klab_status plan_stress(const klab_call *call, klab_plan *plan) {
     KLAB_TRY(require_flat_block(call->block));
-    const klab_call settled = with_rows(call, plan, 4);
+    const klab_call settled = with_rows(call, plan, 1024, 4);
     stress_launch(&settled).record(plan);
     plan->cost = cost_of_cells(call, 57);
     return klab_ok();
@@ -172,7 +172,7 @@ klab_status plan_stress(const klab_call *call, klab_plan *plan) {
 
 klab_status plan_displacement(const klab_call *call, klab_plan *plan) {
     KLAB_TRY(require_flat_block(call->block));
-    const klab_call settled = with_rows(call, plan, 2);
+    const klab_call settled = with_rows(call, plan, 768, 3);
     displacement_launch(&settled).record(plan);
     plan->cost = cost_of_cells(call, 96);
     return klab_ok();
@@ -184,7 +184,7 @@ const klab_variant elastic_stress_cuda_columns = {
     .name = "columns",
     .backend = KLAB_CUDA,
     .run = run_stress<stress_launch>,
-    .blocks = BLOCKS,
+    .blocks = "128x2,256," OTHER_BLOCKS,
     .idea = "a thread walks down a few rows, with no division and no branch before its stores",
     .knobs = {{"rows", 0, 1, MAX_ROWS, "rows a thread"}},
     .plan = plan_stress,
@@ -194,7 +194,7 @@ const klab_variant elastic_displacement_cuda_columns = {
     .name = "columns",
     .backend = KLAB_CUDA,
     .run = run_displacement<displacement_launch>,
-    .blocks = BLOCKS,
+    .blocks = "256,128x2," OTHER_BLOCKS,
     .idea = "a thread walks down a few rows, with no division and no branch before its stores",
     .knobs = {{"rows", 0, 1, MAX_ROWS, "rows a thread"}},
     .plan = plan_displacement,

@@ -11,6 +11,7 @@
  */
 #include "base/device/cpu_tuning.h"
 #include "kernels/common/cpu_tiles.h"
+#include "kernels/common/knobs.h"
 #include "kernels/elastic/cpu_material.h"
 
 enum { KNOB_DEPTH, KNOB_WIDTH };
@@ -240,8 +241,18 @@ static klab_status wavefront_run(const klab_call *call) {
     return elastic_run_passes(call, depth_of(call), wavefront_pass);
 }
 
-static klab_status wavefront_plan(const klab_call *call, klab_plan *plan) {
-    const elastic_grid grid = elastic_grid_of(call);
+/* A range of rows must be done in one pass. */
+static int64_t usual_depth(const klab_call *call, elastic_grid grid) {
+    enum { DEEPEST = 16, WIDTH = 256 };
+    const size_t updates = klab_product(grid.nx * grid.ny, (size_t)ELASTIC_CELL_UPDATES * FEWEST_TILE_STEPS);
+    const size_t threads = elastic_has_range(grid) ? 1 : klab_thread_parts(call->device, updates);
+    return depth_for_threads(grid.nx, grid.ny, WIDTH, threads, DEEPEST);
+}
+
+static klab_status wavefront_plan(const klab_call *given, klab_plan *plan) {
+    const elastic_grid grid = elastic_grid_of(given);
+    const klab_call settled = with_knob(given, plan, KNOB_DEPTH, usual_depth(given, grid));
+    const klab_call *call = &settled;
     const size_t depth = depth_of(call);
     if (elastic_has_range(grid) && elastic_steps_of(call) > depth)
         return KLAB_FAIL(KLAB_REFUSED, "a range of rows needs a depth of at least its steps");
@@ -259,6 +270,6 @@ const klab_variant elastic_step_cpu_wavefront = {
     .backend = KLAB_CPU,
     .run = wavefront_run,
     .idea = "several iterations a pass: a few rows stay in cache, and no stress is stored",
-    .knobs = {{"depth", 16, 1, 64, "iterations a pass"}, {"width", 0, 8, 65536, "columns that a tile keeps"}},
+    .knobs = {{"depth", 0, 1, 64, "iterations a pass"}, {"width", 0, 8, 65536, "columns that a tile keeps"}},
     .plan = wavefront_plan,
 };

@@ -129,38 +129,41 @@ klab_status open(klab_call *call) {
     return klab_ok();
 }
 
-/* These clocks, and those below, are fitted to an H200's times. */
-constexpr double BLOCK_START = 3000;
+constexpr double BLOCK_START = 1300; /* In clocks. */
 
 /* A block's turn, alone on its SM or beside another. */
 double turn_cost(const klab_device *device, size_t sharing) {
-    return fmax(sharing == 1 ? 1000 : 1720, sharing * cost_of_fp64(device, 21.0 * LEVELS * GROUP));
+    return fmax(sharing == 1 ? 1000 : 1700, sharing * cost_of_fp64(device, 21.0 * LEVELS * GROUP));
 }
 
 /* Each pass waits for its neighbours' whole bands, so it takes a block's time even where the SMs are not full. */
 double cost_in_bands(const Layout &layout) {
-    const size_t tiles = layout.strips * layout.bands, sharing = layout.sm_blocks;
-    const double block = (layout.band_rows + DEPTH + TRANSIT) * turn_cost(layout.device, sharing) + BLOCK_START;
-    const double waves = double(tiles) / layout.device->processors / sharing;
-    return waves <= 1 ? layout.passes * block : (layout.passes * waves + 0.25) * block;
+    const size_t turns = klab_round_up(layout.band_rows + DEPTH + TRANSIT, UNROLL), sharing = layout.sm_blocks;
+    const double block = turns * turn_cost(layout.device, sharing) + BLOCK_START;
+    /* The last band may be short. */
+    const double tiles = double(layout.strips) * (layout.rows + layout.bands * (turns - layout.band_rows)) / turns;
+    const double waves = tiles / layout.device->processors / sharing;
+    const double fewest_waves = sharing == 1 ? 1 : 1.06; /* Of two blocks on an SM, the later one is the slower. */
+    return (waves <= fewest_waves ? layout.passes * fewest_waves : layout.passes * waves + 0.3) * block;
 }
 
-/* A pass starts `lag` turns after the one before it, or when an SM is free. Of two blocks on an SM, the later one is
- * the slower, and it holds up all passes after its own. */
+/* A pass starts `lag` turns after the one before it, or when there are SMs for all its strips. The slower of two
+ * blocks on an SM holds up all passes after its own. */
 double cost_overlapped(const Layout &layout, size_t passes) {
     if (passes == 0)
         return 0;
-    const size_t period = layout.period_rounds() * UNROLL, places = layout.device->processors * layout.sm_blocks;
+    const size_t period = layout.period_rounds() * UNROLL;
     const double turns = layout.rows + TRANSIT, lag = klab_round_up(period + AHEAD + TRANSIT + 1, period) + 2;
-    const size_t last = klab_product(passes, layout.strips) - 1;
-    const double last_start = fmax((passes - 1) * lag, last / places * turns + last % places / layout.strips * lag);
-    const double turn = turn_cost(layout.device, layout.sm_blocks) * (layout.sm_blocks == 1 ? 0.95 : 1.15);
-    return (last_start + turns) * (turn + 1500.0 / period) + BLOCK_START;
+    const double places = double(layout.device->processors) * layout.sm_blocks / layout.strips;
+    const double at_once = places < 1 ? places : floor(places), last = passes - 1;
+    const double last_start = fmax(last * lag, floor(last / at_once) * turns + fmod(last, at_once) * lag);
+    const double turn = turn_cost(layout.device, layout.sm_blocks) * (layout.sm_blocks == 1 ? 0.97 : 1.1);
+    return (last_start + turns * fmax(1, 1 / places)) * (turn + 800.0 / period) + BLOCK_START;
 }
 
 double cost(const Layout &layout) {
     const double bytes = 73.0 * layout.grid.nx * layout.grid.ny + layout.record_bytes();
-    const double ends = 4 * COST_LAUNCH + 0.9 * cost_of_bytes(layout.device, bytes, bytes);
+    const double ends = 3 * COST_LAUNCH + 1.2 * cost_of_bytes(layout.device, bytes, INFINITY);
     if (layout.bands > 1 || !layout.period)
         return ends + cost_in_bands(layout);
     return ends + cost_overlapped(layout, layout.passes_of(false)) + cost_overlapped(layout, layout.passes_of(true));
@@ -176,7 +179,9 @@ void offer_layouts(const klab_call *call, klab_plan *plan, int blocks) {
     };
     for (size_t sm_tiles = 1; sm_tiles <= 6; sm_tiles++) {
         const size_t bands = klab_max(sm_tiles * call->device->processors / Layout::strips_of(grid), 1);
-        consider(klab_divide_up(grid.ny + 1, bands), 0);
+        const size_t band = klab_divide_up(grid.ny + 1, bands);
+        consider(band / UNROLL * UNROLL, 0);
+        consider(klab_round_up(band, UNROLL), 0);
     }
     for (const int period : {4, 8, 20})
         consider(grid.ny + 1, period);

@@ -154,12 +154,12 @@ struct Layout {
           strips(klab_divide_up(nx, WARP * columns - 2 * depth)),
           band_rows(call->knobs[KNOB_ROWS] ? klab_min(call->knobs[KNOB_ROWS], rows) : cheapest_band()) {}
 
-    /* Each band repeats 2 x depth rows, so the candidates are the fewest bands that give every scheduler one warp, two
-     * warps, and so on. A very wide grid takes enough waves for four bands, so that the last is nearly full. */
+    /* Each band repeats 2 x depth rows, so the candidates are the fewest bands that give every SM two warps, four, and
+     * so on. A very wide grid takes enough waves for four bands, so that the last is nearly full. */
     size_t cheapest_band() const {
         size_t best = rows;
-        for (int sharing = 1; sharing <= warps_per_scheduler(depth, columns); sharing++) {
-            const size_t resident = size_t(device->processors) * SCHEDULERS_PER_SM * sharing;
+        for (int sm_warps = 2; sm_warps <= warps_per_sm(depth, columns); sm_warps += 2) {
+            const size_t resident = size_t(device->processors) * sm_warps;
             const size_t band = klab_divide_up(rows, klab_divide_up(4 * strips, resident) * resident / strips);
             if (cost(band) < cost(best))
                 best = band;
@@ -171,15 +171,17 @@ struct Layout {
         return strips * klab_divide_up(rows, band);
     }
 
-    /* Beside its arithmetic, a turn has each level's shuffles and moduli, and each column's loads and stores.
-     * Levels past the sixth cost more. These clocks, and the stall's, are fitted to an H100's times. */
+    /* Beside its arithmetic, a turn has each level's shuffles and moduli, and each column's loads and stores. Levels
+     * past the sixth cost more. DRAM is a little slower for many streams than for few. */
     double cost(size_t band) const {
-        const double levels = 16.0 * depth + 60.0 * (klab_max(depth, 6) - 6);
-        const double issue = cost_of_fp64(device, 21.0 * depth * columns) + levels + 110.0 * columns;
         const size_t registers = REGISTERS_PER_LANE / warps_per_scheduler(depth, columns);
-        const double turn = cost_of_blocks(device, warps(band), 1, registers, issue, 500 + 30.0 * depth);
+        const sm_load load = load_of_blocks(device, warps(band), 1, registers);
+        const double levels = 12.0 * depth + 38.0 * (klab_max(depth, 6) - 6);
+        const double turn = load.issue * (cost_of_fp64(device, 21.0 * depth * columns) + levels) +
+                            load.shared * 230 * columns + load.stall * 570;
         const double bytes = 73.0 * nx * rows;
-        return COST_LAUNCH + cost_of_both((band + 2 * depth) * turn, cost_of_bytes(device, bytes, bytes));
+        const double traffic = cost_of_bytes(device, bytes, bytes) * (1 + 0.008 * columns / load.stall);
+        return 3900 + cost_of_both((band + 2 * depth) * turn, traffic);
     }
 
     auto launch() const {
@@ -205,7 +207,8 @@ klab_status plan(const klab_call *call, klab_plan *plan) {
             if (depth > max_depth(columns) || (elastic_has_range(grid) && size_t(depth) < steps))
                 continue;
             const Layout layout(call, grid, pass_steps(steps, depth, 0), columns);
-            offer(plan, pass_count(steps, depth) * layout.cost(layout.band_rows), {depth, columns});
+            const double code = 260.0 * layout.depth * columns; /* The first pass fetches it. */
+            offer(plan, code + pass_count(steps, depth) * layout.cost(layout.band_rows), {depth, columns});
         }
     }
     if (plan->cost == 0)

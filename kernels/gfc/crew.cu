@@ -124,7 +124,7 @@ bool beats_warps(const klab_call *call) {
         return false;
     if (!Survey::looks_back(geometry.chunks, THREADS))
         return groups > 4;
-    return groups >= (geometry.chunks <= 64 * processors ? 64 : 128);
+    return groups >= (geometry.chunks <= 8 * processors ? 64 : 128);
 }
 
 klab_status plan(const klab_call *call, klab_plan *plan) {

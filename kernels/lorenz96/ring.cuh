@@ -178,16 +178,22 @@ class Slice {
      : (scheme) == KLAB_LORENZ96_SMOOTHED ? kernel<KLAB_LORENZ96_SMOOTHED, values>                                     \
                                           : kernel<KLAB_LORENZ96_RK4, values>)
 
-/* One step of a launch, for the chooser. An exchange holds a warp for `exchange_clocks`, and takes `exchange_issue`
- * clocks of a unit that the SM's schedulers share. Callers pass figures fitted to an H100's times. */
+/* What an exchange costs a warp: on its scheduler, on the units that the schedulers share, and waiting. */
+struct ExchangeClocks {
+    double issue, shared, stall;
+};
+
+/* One step of a launch, for the chooser. A stage is never shorter than its chain of an exchange and three operations,
+ * and with under four values a lane, one of those waits for each exchanged value. */
 inline double ring_step_cost(const klab_device *device, lorenz_model model, size_t blocks, size_t block_threads,
-                             size_t values, double exchange_issue, double exchange_clocks) {
+                             size_t values, ExchangeClocks exchange) {
     const double stages = lorenz_stages(model.scheme);
     const double instructions = model.scheme == KLAB_LORENZ96_RK4 ? 17 : stages == 2 ? 8 : 4;
-    const double issue =
-        fmax(cost_of_fp64(device, instructions * values) + (values + 10) * stages, exchange_issue * stages);
     const size_t registers = 6 * values + 30; /* Three arrays of doubles, and the rest. */
-    return cost_of_blocks(device, blocks, block_threads / WARP, registers, issue, stages * exchange_clocks);
+    const sm_load load = load_of_blocks(device, blocks, block_threads / WARP, registers);
+    const double issue = cost_of_fp64(device, instructions * values) / stages + exchange.issue;
+    const double stage = fmax(load.issue * issue, load.shared * exchange.shared) + load.stall * exchange.stall;
+    return stages * fmax(stage, values < 4 ? 68 : 65);
 }
 
 #endif

@@ -67,7 +67,7 @@ const klab_variant lorenz_tendency_cuda_pairs = {
     .name = "pairs",
     .backend = KLAB_CUDA,
     .run = run,
-    .blocks = "256,64,128,512,1024",
+    .blocks = "128,64,256,512,1024",
     .idea = "16-byte accesses over the flat state; only a member's ends wrap",
     .plan = plan,
 };

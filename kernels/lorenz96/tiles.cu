@@ -152,11 +152,13 @@ void offer_depths(const klab_call *call, klab_plan *plan, int values) {
         const Cut cut(model, capacity, pass_steps(model.steps, depth, 0));
         if (cut.kept == 0)
             continue;
+        /* Uneven slices select their last value. */
+        const ExchangeClocks exchange = cut.length % values ? ExchangeClocks{34, 66, 83} : ExchangeClocks{18, 66, 22};
         const double step =
-            ring_step_cost(call->device, model, cut.tiles * model.members, call->block.x, values, 58, 30);
+            ring_step_cost(call->device, model, cut.tiles * model.members, call->block.x, values, exchange);
         /* Other blocks' arithmetic hides about half of a block's loading and storing. */
-        const double pass = COST_LAUNCH + cost_of_bytes(call->device, bytes / 2, bytes);
-        offer(plan, pass_count(model.steps, depth) * pass + model.steps * step, {values, knob});
+        const double pass = 3900 + cost_of_bytes(call->device, 0.56 * bytes, bytes);
+        offer(plan, 1700 + pass_count(model.steps, depth) * pass + model.steps * step, {values, knob});
     }
 }
 

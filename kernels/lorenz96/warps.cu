@@ -84,8 +84,9 @@ klab_status plan(const klab_call *call, klab_plan *plan) {
         if (model.k > WARP * values || !RingShape::possible(model.k, values))
             continue;
         const size_t blocks = launch_of(model, call->block, values).launch.grid.x;
-        const double exchange_clocks = model.k % values ? 27 : 20; /* Uneven slices select their last value. */
-        const double step = ring_step_cost(call->device, model, blocks, call->block.x, values, 48, exchange_clocks);
+        /* Uneven slices select their last value. */
+        const ExchangeClocks exchange = model.k % values ? ExchangeClocks{18, 28, 10} : ExchangeClocks{11, 28, 7};
+        const double step = ring_step_cost(call->device, model, blocks, call->block.x, values, exchange);
         offer(plan, COST_LAUNCH + model.steps * step + cost_of_bytes(call->device, bytes, bytes), {values});
     }
     if (plan->cost == 0)

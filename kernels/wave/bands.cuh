@@ -1,7 +1,8 @@
 /* The host's side of strip.cuh: how a run is cut into passes, and a pass into groups. `Design` has
  *
  *     Group, MAX_LEVELS, NAME    its WarpGroup, the most steps that one of its warps takes, and the kernel's name
- *     KERNEL<Levels, IsSquare>   the kernel (levels.cuh) */
+ *     KERNEL<Levels, IsSquare>   the kernel (levels.cuh)
+ *     CLOCKS                     its BandClocks */
 #ifndef KLAB_WAVE_BANDS_CUH
 #define KLAB_WAVE_BANDS_CUH
 
@@ -13,6 +14,12 @@
 #include "kernels/wave/strip.cuh"
 
 enum { KNOB_DEPTH, KNOB_ROWS };
+
+/* What a design costs besides its arithmetic and traffic. */
+struct BandClocks {
+    double call, pass;
+    double turn, stall; /* Of a warp: on the units that it shares, and waiting. */
+};
 
 /* Two rows of doubles for each level, and what addresses and the row in the making need. */
 constexpr int registers_for(int columns, int levels) {
@@ -43,8 +50,7 @@ class BandedPass {
     }
 
     double cost() const {
-        const double bytes = 32.0 * nx * ny;
-        return COST_LAUNCH + cost_of_both(compute_cost(band_rows), cost_of_bytes(device, bytes, bytes));
+        return cost(band_rows);
     }
 
   private:
@@ -69,15 +75,10 @@ class BandedPass {
     /* A deep warp nearly keeps its scheduler busy alone. Where bands are short, their halos cost more than that
      * loses. */
     size_t cheapest_band() const {
-        const auto cost_with_halos = [&](size_t band) {
-            const double rows_in = double(klab_divide_up(ny, band)) * (band + 2 * depth);
-            const double bytes = 16.0 * nx * ny + 16.0 * strips * Group::WIDTH * rows_in;
-            return cost_of_both(compute_cost(band), cost_of_bytes(device, bytes, 32.0 * nx * ny));
-        };
-        const size_t sharing = warps_per_scheduler(registers_for(Group::COLUMNS, levels));
-        size_t best = band_for(sharing, 0);
-        for (const size_t band : {band_for(sharing, 1), sharing == 2 ? band_for(1, 0) : best})
-            best = cost_with_halos(band) < cost_with_halos(best) ? band : best;
+        const size_t most = warps_per_scheduler(registers_for(Group::COLUMNS, levels));
+        size_t best = band_for(most, 1);
+        for (size_t sharing = most; sharing > 0; sharing--)
+            best = cost(band_for(sharing, 0)) < cost(best) ? band_for(sharing, 0) : best;
         return best;
     }
 
@@ -85,12 +86,18 @@ class BandedPass {
         return klab_divide_up(strips * klab_divide_up(ny, band), block_groups);
     }
 
-    double compute_cost(size_t band) const {
-        const double turns = klab_min(band, ny) + 2 * depth + Group::RUNNERS;
+    /* About a third of the halos' reads miss the L2. */
+    double cost(size_t band) const {
+        constexpr BandClocks clocks = Design::CLOCKS;
+        const size_t rows_in = klab_min(band, ny) + 2 * depth;
+        const sm_load load =
+            load_of_blocks(device, blocks(band), block_groups * Group::RUNNERS, registers_for(Group::COLUMNS, levels));
         const double arithmetic = cost_of_fp64(device, (is_square ? 4.0 : 5.0) * levels * Group::COLUMNS);
-        const double issue = arithmetic + 8.0 * levels + 70;
-        return turns * cost_of_blocks(device, blocks(band), block_groups * Group::RUNNERS,
-                                      registers_for(Group::COLUMNS, levels), issue, 200);
+        const double turn = load.issue * arithmetic + load.shared * clocks.turn + load.stall * clocks.stall;
+        const double cells = double(nx) * ny;
+        const double halos = double(strips) * Group::WIDTH * klab_divide_up(ny, band) * rows_in - cells;
+        const double traffic = cost_of_bytes(device, 32 * cells, 32 * cells) + cost_of_bytes(device, 6 * halos, 0);
+        return clocks.pass + cost_of_both((rows_in + Group::RUNNERS) * turn, traffic);
     }
 
     const klab_device *device;
@@ -112,7 +119,8 @@ klab_status plan_in_bands(const klab_call *call, klab_plan *plan) {
     const size_t steps = wave_steps_of(call);
     const auto pass_of = [&](size_t depth) { return BandedPass<Design>(call, wave_grid_of(call), depth); };
     for (const int depth : knob_values(call, KNOB_DEPTH))
-        offer(plan, pass_count(steps, depth) * pass_of(pass_steps(steps, depth, 0)).cost(), {depth});
+        offer(plan, Design::CLOCKS.call + pass_count(steps, depth) * pass_of(pass_steps(steps, depth, 0)).cost(),
+              {depth});
 
     const size_t depth = plan->knobs[KNOB_DEPTH];
     record_passes(plan, steps, depth, [&](size_t length) { return pass_of(length).launch(); });

@@ -58,12 +58,12 @@ struct Layout {
           blocks(klab_max(MIN_BLOCKS, klab_divide_up(grid.ny, warps * rows))) {}
 
     /* A step takes its arithmetic and part of a halo's trip, or else the whole trip. So few SMs are slow to load and
-     * store their cells. These clocks are fitted to an H100's times. */
+     * store their cells. */
     double cost(const klab_device *device, size_t steps) const {
         const size_t sharing = klab_divide_up(warps, SCHEDULERS_PER_SM);
         const double trip = 230 + 25 * patch.columns + (patch.rows == 1 ? 25 : 0);
-        const double step = fmax(trip, 110 + 80.0 / sharing + sharing * patch.issue(device));
-        return 1.7 * COST_LAUNCH + 4.5 * warps * WARP * patch.rows * patch.columns + steps * step;
+        const double step = fmax(trip, 110 + 80.0 / sharing + sharing * patch.cells() * (cost_of_fp64(device, 5) + 9));
+        return 5200 + 2.8 * warps * WARP * patch.cells() + steps * step;
     }
 
     auto launch() const {

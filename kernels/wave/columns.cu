@@ -69,9 +69,9 @@ klab_status plan(const klab_call *call, klab_plan *plan) {
     KLAB_TRY(require_flat_block(call->block));
     const wave_grid grid = wave_grid_of(call);
     const size_t steps = wave_steps_of(call);
-    /* Where the GPU holds a thread for every cell at once, a second row only adds its latency. */
+    /* A second row adds its latency, which only many waves of threads make up for. */
     const bool is_small =
-        double(grid.nx) * grid.ny <= double(call->device->processors) * call->device->threads_per_processor;
+        double(grid.nx) * grid.ny <= 8 * double(call->device->processors) * call->device->threads_per_processor;
     step_launch(grid, call->block, with_knob(call, plan, KNOB_ROWS, is_small ? 1 : 2).knobs[KNOB_ROWS])
         .record(plan, steps);
 
@@ -88,7 +88,7 @@ const klab_variant wave_cuda_columns = {
     .name = "columns",
     .backend = KLAB_CUDA,
     .run = run,
-    .blocks = "128x2,128,128x4,256,256x2,256x4,64x2,64x4,32x2,32x4,8x32",
+    .blocks = "32x4,128x2,128,128x4,256,256x2,256x4,64x2,64x4,32x2,8x32",
     .idea = "one step a pass: a thread walks down a few rows, and walls are mirrored indices",
     .knobs = {{"rows", 0, 1, 4, "rows a thread"}},
     .plan = plan,

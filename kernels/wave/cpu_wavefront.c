@@ -21,10 +21,11 @@
  */
 #include "base/device/cpu_tuning.h"
 #include "kernels/common/cpu_tiles.h"
+#include "kernels/common/knobs.h"
 #include "kernels/wave/wave_internal.h"
 
 enum { KNOB_DEPTH, KNOB_WIDTH };
-enum { BAND_ROWS = 4 }; /* With depth 27 it fills a ring of 32 rows. */
+enum { BAND_ROWS = 4, USUAL_DEPTH = 27 }; /* Together they fill a ring of 32 rows. */
 
 typedef struct folding {
     size_t length;             /* Of a lane, and so of a row in vectors. */
@@ -209,8 +210,12 @@ static klab_status run(const klab_call *call) {
     return wave_run_passes(call, depth_of(call), run_pass);
 }
 
-static klab_status plan(const klab_call *call, klab_plan *result) {
-    const wave_grid grid = wave_grid_of(call);
+static klab_status plan(const klab_call *given, klab_plan *result) {
+    const wave_grid grid = wave_grid_of(given);
+    const size_t threads = klab_thread_parts(given->device, klab_product(grid.nx * grid.ny, FEWEST_TILE_STEPS));
+    const klab_call settled =
+        with_knob(given, result, KNOB_DEPTH, depth_for_threads(grid.nx, grid.ny, 512, threads, USUAL_DEPTH));
+    const klab_call *call = &settled;
     const size_t depth = depth_of(call);
     /* Either way a ring of about 300 KB, for a core's L2: a short pass needs half as many rows. */
     if (result->knobs[KNOB_WIDTH] == 0)
@@ -229,6 +234,6 @@ const klab_variant wave_cpu_wavefront = {
     .backend = KLAB_CPU,
     .run = run,
     .idea = "many steps a pass: a few rows of each time level stay in cache",
-    .knobs = {{"depth", 27, 1, 126, "steps a pass"}, {"width", 0, 8, 65536, "columns that a tile keeps"}},
+    .knobs = {{"depth", 0, 1, 126, "steps a pass"}, {"width", 0, 8, 65536, "columns that a tile keeps"}},
     .plan = plan,
 };

@@ -126,12 +126,11 @@ struct PatchShape {
 
     /* Both levels, the weights, and what addresses and a cell in the making need. */
     constexpr size_t registers() const {
-        return 4 * rows * columns + 4 * (rows + columns) + 32;
+        return 4 * cells() + 4 * (rows + columns) + 32;
     }
 
-    /* A warp's step. The weights are in registers, and an FMA of three registers takes longer to read than to do. */
-    double issue(const klab_device *device) const {
-        return cost_of_fp64(device, 5.0 * rows * columns) + 9.0 * rows * columns;
+    constexpr size_t cells() const {
+        return rows * columns;
     }
 };
 

@@ -21,6 +21,7 @@ struct Relay {
     using Group = RelayGroup;
     static constexpr int MAX_LEVELS = 6; /* What 255 registers hold. */
     static constexpr const char *NAME = "wave_relay";
+    static constexpr BandClocks CLOCKS = {500, 5900, 210, 120};
 
     template <int Levels, bool IsSquare>
     static constexpr auto KERNEL = wave_relay<Levels, IsSquare>;

@@ -114,13 +114,14 @@ struct Layout {
         return make_launch("wave_resident", kernel(), line_of(blocks()), line_of(warps * WARP), shared_bytes());
     }
 
-    /* These clocks are fitted to an H200's times. */
     double cost(const klab_device *device, size_t steps) const {
-        const double cells = double(klab_divide_up(warps, SCHEDULERS_PER_SM)) * rows * columns;
-        const double step = cost_of_fp64(device, 5 * cells) + 3 * cells;
+        const size_t sharing = klab_divide_up(warps, SCHEDULERS_PER_SM);
+        const double cells = double(sharing) * rows * columns;
+        const double step = cells * (cost_of_fp64(device, 5) + 1.4) + 80.0 / sharing;
         const double halos = double(blocks()) * (warps * rows * WARP * columns - kept_rows() * kept_columns());
-        const double exchange = 3700 + 0.5 * halos / device->processors;
-        return 2 * COST_LAUNCH + 110 * cells + steps * step + (klab_divide_up(steps, depth) - 1) * exchange;
+        const double exchange = 2600 + 59 * cells + 0.3 * halos / device->processors;
+        const double ends = 5400 + 74 * cells + cost_of_bytes(device, 16.0 * grid.nx * grid.ny, INFINITY);
+        return ends + steps * step + (klab_divide_up(steps, depth) - 1) * exchange;
     }
 };
 

@@ -21,6 +21,7 @@ struct Strips {
     using Group = WarpGroup<COLUMNS, 1>;
     static constexpr int MAX_LEVELS = 16; /* What 255 registers hold. */
     static constexpr const char *NAME = "wave_strips";
+    static constexpr BandClocks CLOCKS = {3200, 2100, 140, 190};
 
     template <int Depth, bool IsSquare>
     static constexpr auto KERNEL = wave_strips<Depth, IsSquare>;
@@ -37,7 +38,7 @@ const klab_variant wave_cuda_strips = {
     .name = "strips",
     .backend = KLAB_CUDA,
     .run = run_in_bands<Strips>,
-    .blocks = "128,64,32",
+    .blocks = "32,64,128",
     .idea = "many steps a pass: a warp streams down a strip with two rows of every time level in registers",
     .knobs = {{"depth", 0, 1, Strips::MAX_LEVELS, "steps a pass"}, {"rows", 0, 1, 1 << 30, "rows a warp"}},
     .plan = plan,

@@ -70,10 +70,9 @@ struct Layout {
 
     double cost(const klab_device *device, wave_grid grid) const {
         const double bytes = 32.0 * grid.nx * grid.ny;
-        const double issue =
-            steps * patch.issue(device) + 53.0 * patch.rows * patch.columns; /* And loading the tile. */
-        return 1.4 * COST_LAUNCH + cost_of_blocks(device, blocks(), warps, patch.registers(), issue, 0) +
-               0.8 * cost_of_bytes(device, bytes, bytes);
+        const sm_load load = load_of_blocks(device, blocks(), warps, patch.registers());
+        const double cell = steps * (cost_of_fp64(device, 5) + 3.6) + 110; /* Its steps, and its load and store. */
+        return 400 + load.issue * patch.cells() * cell + load.stall * 590 * warps + cost_of_bytes(device, bytes, bytes);
     }
 };
 
@@ -106,8 +105,9 @@ void offer_depths(const klab_call *call, klab_plan *plan, int rows, int columns)
     for (const int knob : knob_values(call, KNOB_DEPTH)) {
         const size_t depth = depth_of(call, patch, knob);
         const Layout layout(grid, call->block, patch, pass_steps(steps, depth, 0));
+        const double code = 160.0 * patch.cells(); /* The first pass fetches it. */
         if (layout.blocks() > 0)
-            offer(plan, pass_count(steps, depth) * layout.cost(call->device, grid), {knob, rows, columns});
+            offer(plan, code + pass_count(steps, depth) * layout.cost(call->device, grid), {knob, rows, columns});
     }
 }
 
