@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include <klab/klab.h>
 #include <klab/wave.h>
 
@@ -36,14 +38,14 @@ static double part_along(const klab_wave_problem *problem, const double *field, 
 }
 
 /* Noise. At the stability limit, its mean and its checkerboard grow for ever, and the rounding errors with them, as the
- * cube of the steps. So a long run starts with those two at rest. */
+ * cube of the steps. On a small grid they start larger. So a run that is long for its grid starts with both at
+ * rest. */
 static klab_status fill(const klab_call *call, uint64_t seed) {
-    enum { LONGEST_SHORT_RUN = 1000 };
     const klab_wave_problem *problem = call->problem;
     double *previous = call->buffers[KLAB_WAVE_PREVIOUS], *current = call->buffers[KLAB_WAVE_CURRENT];
     klab_fill_uniform(KLAB_F64, previous, problem->nx * problem->ny, -1, 1, seed + 1);
     klab_fill_uniform(KLAB_F64, current, problem->nx * problem->ny, -1, 1, seed + 2);
-    if (problem->steps <= LONGEST_SHORT_RUN)
+    if ((double)problem->steps <= fmax(48, 8 * sqrt((double)(problem->nx * problem->ny))))
         return klab_ok();
     const double rise = part_along(problem, current, 1) - part_along(problem, previous, 1);
     const double swell = part_along(problem, current, -1) + part_along(problem, previous, -1);

@@ -25,7 +25,7 @@ static void check(const char *selection) {
 static void wave(void **state) {
     (void)state;
     check("wave -anx=2,3,65,128,301 -any=2,3,67,130 -asteps=1,2,7,37");
-    check("wave -anx=16 -any=9 -asteps=45000 --benchmark_filter=-cuda/baseline|columns");
+    check("wave -anx=16 -any=9 -asteps=1000,45000 --benchmark_filter=-cuda/baseline|columns");
     check("wave -anx=8191 -any=3 -asteps=1,20 --benchmark_filter=-cluster|resident");
     /* More block rows than a grid has. */
     check("wave -anx=2 -any=300001 -asteps=1,20 --benchmark_filter=-cluster|resident");
