@@ -45,7 +45,7 @@ static klab_status fill(const klab_call *call, uint64_t seed) {
     double *previous = call->buffers[KLAB_WAVE_PREVIOUS], *current = call->buffers[KLAB_WAVE_CURRENT];
     klab_fill_uniform(KLAB_F64, previous, problem->nx * problem->ny, -1, 1, seed + 1);
     klab_fill_uniform(KLAB_F64, current, problem->nx * problem->ny, -1, 1, seed + 2);
-    if ((double)problem->steps <= fmax(48, 8 * sqrt((double)(problem->nx * problem->ny))))
+    if ((double)problem->steps <= 8 * sqrt((double)(problem->nx * problem->ny)))
         return klab_ok();
     const double rise = part_along(problem, current, 1) - part_along(problem, previous, 1);
     const double swell = part_along(problem, current, -1) + part_along(problem, previous, -1);

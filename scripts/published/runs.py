@@ -54,8 +54,13 @@ class Problem:
             raise Error(f"{self} has no time for {variant}, which is {statuses}")
         return row
 
-    def best_peer(self) -> Optional[Row]:
-        return fastest([row for row in self.rows if row["variant"].startswith(PEER)])
+    def best_peers(self) -> list[Row]:
+        """The fastest, and for a codec each slower one that compresses better than all before it."""
+        best, left = [], [row for row in self.rows if row["variant"].startswith(PEER)]
+        while peer := fastest(left):
+            best.append(peer)
+            left = [row for row in left if number(row, "ratio") > number(peer, "ratio")]
+        return best
 
 
 def read_rows(path: Path, columns: tuple[str, ...]) -> list[Row]:
@@ -69,7 +74,7 @@ def read_rows(path: Path, columns: tuple[str, ...]) -> list[Row]:
             for row in reader:
                 if None in row or None in row.values():
                     raise Error(f"{path}:{reader.line_num}: the row does not have the header's columns")
-                if row["variant"] != "variant":  # Files that `cat` joined repeat their header.
+                if row[columns[0]] != columns[0]:  # Files that `cat` joined repeat their header.
                     rows.append(row)
             return rows
     except (UnicodeDecodeError, csv.Error) as error:

@@ -7,11 +7,13 @@ from typing import Callable
 from . import Error
 from .cliffs import Match, matches
 from .markdown import code, counted, duration, figure, percent, table, text
+from .programs import programs
 from .regions import Named, Region
-from .runs import PEER, Problem, Row, Run, number, read_problems, time_ratio
+from .runs import PEER, Problem, Row, Run, number, read_problems
 
 DOUBLE_BYTES = 8
 MOST_CLIFFS_SHOWN = 8
+LONG_SETUP = 10  # Calls.
 
 
 def sentences(words: str) -> str:
@@ -38,26 +40,23 @@ def unit_of(problem: Problem) -> str:
 
 
 def rate(problem: Problem, row: Row) -> str:
-    return figure(number(row, "items_per_s") * (DOUBLE_BYTES if is_codec(problem) else 1) / 1e9)
+    if not is_codec(problem):
+        return figure(number(row, "items_per_s") / 1e9)
+    return f"{figure(number(row, 'items_per_s') * DOUBLE_BYTES / 1e9)} at {figure(number(row, 'ratio'))}:1"
 
 
-def of_peer(cell: Callable[[Problem, Row], str], is_named: bool = True) -> Callable[[Problem], str]:
-    def cell_or_nothing(problem: Problem) -> str:
-        peer = problem.best_peer()
-        if peer is None:
-            return ""
-        return cell(problem, peer) + (f" ({text(peer['variant'][len(PEER):])})" if is_named else "")
-
-    return cell_or_nothing
-
-
-def speed_up(problem: Problem, over: Row) -> str:
-    return figure(time_ratio(over, problem.best("auto")), "x")
+def peers(problem: Problem) -> str:
+    return "<br>".join(f"{rate(problem, row)} ({text(row['variant'][len(PEER):])})" for row in problem.best_peers())
 
 
 def share_of_limit(problem: Problem) -> str:
     auto = problem.best("auto")
     return f"{percent(number(auto, 'limit_pct'))} {text(auto.get('limit_by', ''))}".strip()
+
+
+def long_setup(problem: Problem) -> str:
+    auto = problem.best("auto")
+    return duration(number(auto, "setup_ns")) if number(auto, "setup_ns") > LONG_SETUP * number(auto, "median_ns") else ""
 
 
 def setup_in_baselines(problem: Problem) -> str:
@@ -67,15 +66,12 @@ def setup_in_baselines(problem: Problem) -> str:
 # By the word in a marker: the title, the alignment, and the cell.
 COLUMNS: dict[str, tuple[str, str, Callable[[Problem], str]]] = {
     "baseline": ("`baseline`", "r", lambda p: rate(p, p.best("baseline"))),
-    "peer": ("Fastest peer", "r", of_peer(rate)),
+    "peer": ("Peer", "r", peers),
     "auto": ("Tuned (`auto`)", "r", lambda p: rate(p, p.best("auto"))),
     "unit": ("Unit", "l", unit_of),
-    "over-baseline": ("Over `baseline`", "r", lambda p: speed_up(p, p.best("baseline"))),
-    "over-peer": ("Over the fastest peer", "r", of_peer(speed_up)),
     "picks": ("`auto` picks", "l", lambda p: code(p.best("auto").get("chosen", "").partition(" ")[0])),
     "limit": ("Of the limit", "r", share_of_limit),
-    "ratio": ("Ratio", "r", lambda p: figure(number(p.best("auto"), "ratio"))),
-    "peer-ratio": ("The peer's ratio", "r", of_peer(lambda _, peer: figure(number(peer, "ratio")), is_named=False)),
+    "long-open": ("Set-up", "r", long_setup),
     "open": ("`open`", "r", lambda p: duration(number(p.best("auto"), "setup_ns"))),
     "open-in-calls": ("In `baseline` calls", "r", setup_in_baselines),
 }
@@ -209,4 +205,5 @@ KINDS: dict[str, Callable[[Run, Region, list[str]], str]] = {
     "profile": profile,
     "machine": machine,
     "cliffs": cliffs,
+    "programs": programs,
 }

@@ -56,22 +56,48 @@ class Figures(ScriptTest):
             row("auto", 0.1, cache="hot"),
             *(row("baseline", 1000.4, "n=7"), row("auto", 100, "n=7")),
         ]
-        start = marker("rates gpu baseline peer auto over-baseline over-peer picks limit", "sum n=2^10,7")
+        start = marker("rates gpu baseline peer auto picks limit", "sum n=2^10,7")
         table = (
             "\nCard; `sum`; in G values/s:\n\n"
-            "| Problem | `baseline` | Fastest peer | Tuned (`auto`) | Over `baseline` | Over the fastest peer "
-            "| `auto` picks | Of the limit |\n"
-            "|---|--:|--:|--:|--:|--:|---|--:|\n"
-            "| n=2^10 | 0.500 | 4.00 (b) | 1250 | 2500x | 312x (b) | `tiles` | 88% copy |\n"
-            "| n=7 | 1.00 |  | 10.0 | 10.0x |  |  |  |\n\n"
+            "| Problem | `baseline` | Peer | Tuned (`auto`) | `auto` picks | Of the limit |\n"
+            "|---|--:|--:|--:|---|--:|\n"
+            "| n=2^10 | 0.500 | 4.00 (b) | 1250 | `tiles` | 88% copy |\n"
+            "| n=7 | 1.00 |  | 10.0 |  |  |\n\n"
         )
         self.assertEqual(self.filled(f"# A\n{start}Z\n", rows), f"# A\n{start.replace(END, table + END)}Z\n")
 
     def test_a_codec_counts_raw_bytes_and_mixed_units_get_a_column(self) -> None:
         codec = row("auto", 10, "nx=4 ny=4", case="zip", ratio="1.5")
-        page = self.filled(marker("rates gpu peer auto ratio", "A: b: sum", "Zip: zip nx=ny=4"), [*PAIR, codec])
-        self.assertIn("| A: b | 100 |  | G values/s |\n| Zip | 800 | 1.50 | GB/s of raw data |\n", page)
-        self.assertNotIn("Fastest peer", page)
+        page = self.filled(marker("rates gpu peer auto", "A: b: sum", "Zip: zip nx=ny=4"), [*PAIR, codec])
+        self.assertIn("| A: b | 100 | G values/s |\n| Zip | 800 at 1.50:1 | GB/s of raw data |\n", page)
+        self.assertNotIn("Peer", page)
+
+    def test_a_slower_codec_is_shown_only_if_it_compresses_better(self) -> None:
+        peers = {"a": (40, "1.1"), "b": (20, "1.2"), "c": (80, "2"), "d": (100, "1.9")}
+        rows = [row(f"peer-{name}", us, ratio=ratio) for name, (us, ratio) in peers.items()]
+        page = self.filled(marker("rates gpu peer", "sum"), rows)
+        self.assertIn("| 400 at 1.20:1 (b)<br>100 at 2.00:1 (c) |", page)
+
+    def test_only_a_long_set_up_is_shown(self) -> None:
+        rows = [row("auto", 100, "n=1", setup_ns="2e5"), row("auto", 100, "n=2", setup_ns="9.3e6")]
+        page = self.filled(marker("rates gpu long-open", "sum n=1,2"), rows)
+        self.assertIn("| n=1 |  |\n| n=2 | 9.30 ms |", page)
+
+    def test_a_program_has_a_time_for_each_back_end_and_its_worst_error(self) -> None:
+        self.gpu.mkdir(parents=True)
+        (self.gpu / "programs.csv").write_text(
+            "problem,command,backend,runs,seconds,error_nm\n"
+            "a*b,fix in.csv,cpu,3,12.345,0.1\na*b,fix in.csv,cuda,3,0.5,0.2\na*b,other in.csv,cuda,1,30,\n"
+        )
+        page = self.filled(marker("programs gpu"), PAIR)
+        self.assertIn("| `fix` | a\\*b | 12.3 s | 0.500 s | 0.20 nm |\n| `other` | a\\*b |  | 30.0 s |  |", page)
+
+    def test_the_headline_is_measured_from_its_marker(self) -> None:
+        self.page.write_text(marker("rates gpu baseline auto", "Small: bitround n=2^10 mode=nearest data=noisy"))
+        flags = [str(self.gpu), "--page", str(self.page), "--klab", str(KLAB), "--backend=cpu", "--max-time=0.01"]
+        self.assertRegex(self.script("headline.py", 0, *flags), r"\| Small \| [\d.]+ \| [\d.]+ \|")
+        self.assertNotIn("bitround,vectors", (self.gpu / "results.csv").read_text())
+        self.assertIn("no table of rates", self.script("headline.py", 2, *flags, "--page", str(self.readme)))
 
     def test_a_runs_text_stays_text(self) -> None:
         write_run(self.gpu, [row("auto", 1, chosen="a|`b"), row("peer-<b>|x", 2)], device="<script>\n*x*")
