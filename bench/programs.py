@@ -89,7 +89,7 @@ PROBLEMS = [
     Problem("a million localisations", "klab-drift movie.csv -o corrected.csv", "movie-50"),
     Problem("ten million", "klab-drift movie.csv -o corrected.csv", "movie-500"),
 ]
-COMET = Problem("a million localisations", "comet -i movie.csv -o corrected.csv -sv 50 -tsig 10", "movie-50")
+COMET = Problem("a million localisations", "comet -i movie.csv -o corrected.csv -sv 100 -tsig 10", "movie-50")
 
 
 def make_inputs(name: str, options: argparse.Namespace) -> Path:

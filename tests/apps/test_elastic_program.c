@@ -136,6 +136,19 @@ static void the_example_runs_as_shipped_and_plots(void **state) {
     assert_string_equal(expect_exit(0, "sh", "-c", "ls -A it*here | wc -l").out, "7\n");
 }
 
+static void only_a_short_run_takes_the_cpu_by_default(void **state) {
+    (void)state;
+    use_round_pore(40, 0.05, "[4, -2, 0]");
+    configure("'niter': 20, 'eiter': 0, 'devices': null");
+    assert_contains(expect_exit(0, in_build("klab-elastic"), "config.json").err, "on cpu");
+    if (test_backend() != KLAB_CUDA)
+        return;
+    configure("'devices': 0");
+    assert_contains(expect_exit(0, in_build("klab-elastic"), "config.json").err, "on cuda");
+    configure("'niter': 100000, 'output_step': 100000, 'devices': null");
+    assert_contains(expect_exit(0, in_build("klab-elastic"), "config.json").err, "on cuda");
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
@@ -147,6 +160,7 @@ int main(int argc, char **argv) {
         scratch_test(an_absent_device_and_bad_usage_are_named),
         scratch_test(overflow_is_divergence_and_no_load_is_convergence),
         scratch_test(the_example_runs_as_shipped_and_plots),
+        scratch_test(only_a_short_run_takes_the_cpu_by_default),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

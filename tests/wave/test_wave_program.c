@@ -154,6 +154,15 @@ static void a_grid_beyond_memory_is_refused(void **state) {
     assert_files(".", "");
 }
 
+static void only_a_short_run_takes_the_cpu_by_default(void **state) {
+    (void)state;
+    assert_contains(expect_exit(0, in_build("klab-wave"), "--steps", "10").out, "cpu");
+    if (test_backend() != KLAB_CUDA)
+        return;
+    assert_contains(expect_exit(0, in_build("klab-wave"), "--steps", "10", "--device", "0").out, test_device()->name);
+    assert_contains(expect_exit(0, in_build("klab-wave"), "--snapshot-every", "1000000").out, test_device()->name);
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
@@ -165,6 +174,7 @@ int main(int argc, char **argv) {
         scratch_test(a_long_run_stays_bounded_and_symmetric),
         scratch_test(the_default_dt_keeps_small_grids_bounded),
         scratch_test(a_grid_beyond_memory_is_refused),
+        scratch_test(only_a_short_run_takes_the_cpu_by_default),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
