@@ -1,4 +1,5 @@
 /* Bitround, written for reading. It shares no arithmetic with the other variants. */
+#include "base/device/cpu_tuning.h"
 #include "kernels/bitround/bitround_internal.h"
 
 static bool is_nan(uint64_t u) {
@@ -27,9 +28,14 @@ klab_status klab_bitround_reference(const klab_call *call) {
     return klab_ok();
 }
 
+static klab_status plan(const klab_call *call, klab_plan *result) {
+    return klab_plan_reference(call, result, bitround_count(call), bitround_count(call) < KLAB_LANES);
+}
+
 const klab_variant bitround_cpu_baseline = {
     .name = "baseline",
     .backend = KLAB_CPU,
     .run = klab_bitround_reference,
     .idea = "the plain reference",
+    .plan = plan,
 };

@@ -157,7 +157,7 @@ double cost_overlapped(const Layout &layout, size_t passes) {
     const double places = double(layout.device->processors) * layout.sm_blocks / layout.strips;
     const double at_once = places < 1 ? places : floor(places), last = passes - 1;
     const double last_start = fmax(last * lag, floor(last / at_once) * turns + fmod(last, at_once) * lag);
-    const double turn = turn_cost(layout.device, layout.sm_blocks) * (layout.sm_blocks == 1 ? 0.97 : 1.1);
+    const double turn = turn_cost(layout.device, layout.sm_blocks) * (layout.sm_blocks == 1 ? 0.97 : 1.2);
     return (last_start + turns * fmax(1, 1 / places)) * (turn + 800.0 / period) + BLOCK_START;
 }
 

@@ -100,7 +100,7 @@ klab_status klab_elastic_displacement_reference(const klab_call *call) {
 static klab_status displacement_plan(const klab_call *call, klab_plan *plan) {
     const elastic_grid grid = elastic_grid_of(call);
     const size_t cells = grid.nx * grid.ny;
-    return klab_plan_reference(call, plan, klab_product(cells, ELASTIC_CELL_UPDATES), cells < 16);
+    return klab_plan_reference(call, plan, klab_product(cells, ELASTIC_CELL_UPDATES), grid.nx < 4 || cells < 16);
 }
 
 /* ---- step ---- */
@@ -162,7 +162,7 @@ static klab_status step_run(const klab_call *call) {
 /* What `wavefront` saves on one thread, in nanoseconds on an AMD EPYC. It gains on each cell, and loses on starting a
  * row's loops, on taking the row through its ring, and on setting up. */
 static double wavefront_saving(elastic_grid grid, size_t steps) {
-    enum { CELL_NS = 7, LOOPS_NS = 25, RING_NS = 50, SET_UP_NS = 1500 };
+    enum { CELL_NS = 7, LOOPS_NS = 25, RING_NS = 50, SET_UP_NS = 5500 };
     return (double)grid.ny * ((double)steps * (CELL_NS * (double)grid.nx - LOOPS_NS) - RING_NS) - SET_UP_NS;
 }
 

@@ -155,13 +155,14 @@ struct Layout {
           band_rows(call->knobs[KNOB_ROWS] ? klab_min(call->knobs[KNOB_ROWS], rows) : cheapest_band()) {}
 
     /* Each band repeats 2 x depth rows, so the candidates are the fewest bands that give every SM two warps, four, and
-     * so on. A very wide grid takes enough waves for four bands, so that the last is nearly full. */
+     * so on. A very wide grid takes enough waves for four bands, so that the last is nearly full. Bands of one
+     * row are nearly all halo, and pay only on the smallest grids. */
     size_t cheapest_band() const {
         size_t best = rows;
         for (int sm_warps = 2; sm_warps <= warps_per_sm(depth, columns); sm_warps += 2) {
             const size_t resident = size_t(device->processors) * sm_warps;
             const size_t band = klab_divide_up(rows, klab_divide_up(4 * strips, resident) * resident / strips);
-            if (cost(band) < cost(best))
+            if ((band > 1 || sm_warps == 2) && cost(band) < cost(best))
                 best = band;
         }
         return best;

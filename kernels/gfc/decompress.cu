@@ -102,20 +102,26 @@ klab_status run(const klab_call *call) {
                                     static_cast<TileRecord *>(call->state), spans_of(call));
 }
 
-/* Long chunks go one to a warp. Short ones share it, down to 16 warps an SM. */
+/* Too many chunks for 16 warps an SM, and short ones. */
+bool is_crowded(const klab_call *call) {
+    const gfc_geometry geometry = gfc_geometry_of(call);
+    return gfc_used_chunks(geometry) > size_t(call->device->processors) * 16 && geometry.chunk_values < 96 * GFC_GROUP;
+}
+
+/* Long chunks go one to a warp. Short ones share it, so that all warps are on the GPU at once. */
 size_t usual_span(const klab_call *call) {
     const gfc_geometry geometry = gfc_geometry_of(call);
-    const size_t for_length = klab_divide_up(96 * GFC_GROUP, geometry.chunk_values);
-    const size_t for_count = klab_divide_up(gfc_used_chunks(geometry), size_t(call->device->processors) * 16);
-    return klab_max(1, klab_min(WARP, klab_min(for_length, for_count)));
+    const size_t for_length = klab_divide_up(64 * GFC_GROUP, geometry.chunk_values);
+    const size_t for_count = klab_divide_up(gfc_used_chunks(geometry), size_t(call->device->processors) * 32);
+    return klab_max(is_crowded(call) ? 2 : 1, klab_min(WARP, klab_min(for_length, for_count)));
 }
 
 klab_status plan(const klab_call *call, klab_plan *plan) {
     KLAB_TRY(require_whole_warps(call->block, MAX_THREADS));
     const gfc_geometry geometry = gfc_geometry_of(call);
     const size_t groups = geometry.chunk_values / GFC_GROUP;
-    const bool is_crowded = gfc_used_chunks(geometry) > size_t(call->device->processors) * 16 && groups < 128;
-    const klab_call batched = with_knob(call, plan, KNOB_BATCH, groups <= 2 ? 1 : groups <= 6 || is_crowded ? 4 : 8);
+    const int batch = groups <= 2 ? 1 : groups <= 6 || is_crowded(call) ? 4 : 8;
+    const klab_call batched = with_knob(call, plan, KNOB_BATCH, batch);
     const klab_call settled = with_knob(&batched, plan, KNOB_SPAN, usual_span(call));
     if (settled.knobs[KNOB_BATCH] != 1 && settled.knobs[KNOB_BATCH] % 4 != 0)
         return KLAB_FAIL(KLAB_REFUSED, "a batch is 1, 4 or 8 groups");

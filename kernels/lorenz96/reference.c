@@ -82,7 +82,7 @@ klab_status klab_lorenz96_tendency_reference(const klab_call *call) {
 static klab_status tendency_plan(const klab_call *call, klab_plan *plan) {
     const lorenz_model model = lorenz_model_of(call);
     const size_t values = model.k * model.members;
-    return klab_plan_reference(call, plan, values, values < 32);
+    return klab_plan_reference(call, plan, values, values < 80);
 }
 
 klab_status klab_lorenz96_step_reference(const klab_call *call) {

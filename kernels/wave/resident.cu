@@ -120,7 +120,7 @@ struct Layout {
         const double step = cells * (cost_of_fp64(device, 5) + 1.4) + 80.0 / sharing;
         const double halos = double(blocks()) * (warps * rows * WARP * columns - kept_rows() * kept_columns());
         const double exchange = 2600 + 59 * cells + 0.3 * halos / device->processors;
-        const double ends = 5400 + 74 * cells + cost_of_bytes(device, 16.0 * grid.nx * grid.ny, INFINITY);
+        const double ends = 4500 + 110 * rows + 74 * cells + cost_of_bytes(device, 16.0 * grid.nx * grid.ny, INFINITY);
         return ends + steps * step + (klab_divide_up(steps, depth) - 1) * exchange;
     }
 };

@@ -1,6 +1,7 @@
 /* What `auto` picks on the CPU, on either side of each threshold. Plans are pure, so no machine is needed. */
 #include <string.h>
 
+#include <klab/bitround.h>
 #include <klab/elastic.h>
 #include <klab/gfc.h>
 #include <klab/lorenz96.h>
@@ -40,10 +41,9 @@ static void elastic(void **state) {
     klab_elastic_problem problem = {.nx = 3, .ny = 37, .steps = 24, .dt = 0.1};
     assert_string_equal(choice(klab_elastic_stress_variants, &problem), "baseline");
     assert_string_equal(choice(klab_elastic_step_variants, &problem), "baseline");
-    assert_string_equal(choice(klab_elastic_displacement_variants, &problem), "rows");
-    assert_string_equal(
-        choice(klab_elastic_displacement_variants, &(klab_elastic_problem){.nx = 2, .ny = 2, .dt = 0.1}), "baseline");
+    assert_string_equal(choice(klab_elastic_displacement_variants, &problem), "baseline");
     problem.nx = 17;
+    assert_string_equal(choice(klab_elastic_displacement_variants, &problem), "rows");
     assert_string_equal(choice(klab_elastic_stress_variants, &problem), "rows");
     assert_string_equal(choice(klab_elastic_step_variants, &problem), "wavefront");
     /* The reference would step the whole grid for a range of rows. */
@@ -71,8 +71,35 @@ static void gfc(void **state) {
     }
 }
 
+static void bitround(void **state) {
+    (void)state;
+    assert_string_equal(choice(klab_bitround_variants, &(klab_bitround_problem){.n = 3}), "baseline");
+    assert_string_equal(choice(klab_bitround_variants, &(klab_bitround_problem){.n = 4}), "vectors");
+}
+
+static int64_t depth_on(int threads, size_t nx, size_t ny) {
+    const klab_device cpu = {.backend = KLAB_CPU, .processors = threads, .cache_bytes = 32 << 20};
+    const klab_wave_problem problem = {.nx = nx, .ny = ny, .steps = 1000};
+    const klab_variant *const *variant = klab_wave_variants;
+    while (strcmp((*variant)->name, "wavefront") != 0)
+        variant++;
+    klab_call call = {.variant = *variant, .device = &cpu, .problem = &problem};
+    klab_plan plan;
+    assert_ok(klab_call_plan(&call, &plan));
+    return call.knobs[klab_variant_find_knob(*variant, "depth")];
+}
+
+static void a_pass_is_shortened_only_to_give_each_thread_a_tile(void **state) {
+    (void)state;
+    assert_int_equal(depth_on(2, 128, 128), 27);
+    assert_int_equal(depth_on(16, 128, 128), 8);
+    assert_int_equal(depth_on(16, 256, 256), 16);
+    assert_int_equal(depth_on(16, 100000, 37), 27);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {scratch_test(wave), scratch_test(elastic), scratch_test(lorenz96),
-                                       scratch_test(gfc)};
+    const struct CMUnitTest tests[] = {
+        scratch_test(wave), scratch_test(elastic),  scratch_test(lorenz96),
+        scratch_test(gfc),  scratch_test(bitround), scratch_test(a_pass_is_shortened_only_to_give_each_thread_a_tile)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
