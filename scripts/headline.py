@@ -38,7 +38,7 @@ def peer_files(case: str) -> list[str]:
         if case in cases:
             missing = [package for package in packages if not importlib.util.find_spec(package)]
             if not missing:
-                return [str(ROOT / "bench" / "peers" / name)]
+                return [os.path.relpath(ROOT / "bench" / "peers" / name)]
             print(f"{case} gets no peer, since {sys.executable} lacks {' and '.join(missing)}.", file=sys.stderr)
     return []
 
