@@ -20,6 +20,7 @@ from ._outputs import Returned, Value, deliver
 
 _PIECE_BYTES = 4 << 20
 _STRAGGLER_SECONDS = 0.005
+_WATCHED_CALLS = 0, 1, 3, 7  # Several, since on a busy machine a thread can be done before klab looks.
 _NOT_RUN = object()
 
 
@@ -49,7 +50,7 @@ class Instance:
         self._in_flight: list[object] = []
         self._snapshot: list[bytes] | None = None
         self._resumes_collection = False
-        self._is_first = True  # That call is never a sample, so it may be looked at more closely.
+        self._calls = 0  # The first is never a sample, so it may be looked at more closely.
         with self._on(stream):
             self._open()
         self.timed = _native.TimedCall(self._run)
@@ -137,7 +138,7 @@ class Instance:
                     self._result = self._call()
             else:
                 self._result = self._call()
-                if self._is_first:
+                if self._calls == 0:
                     self._snapshot = self._read_outputs()
         except BaseException as error:  # ctypes would only print it.
             self._error = self._error or error
@@ -151,8 +152,8 @@ class Instance:
         return [ctypes.string_at(at + max(0, n - size), min(n, size)) for size in sizes for at, n in spans if n]
 
     def _refuse_stragglers(self) -> None:
+        before, self._snapshot = self._snapshot or self._read_outputs(), None
         time.sleep(_STRAGGLER_SECONDS)
-        before, self._snapshot = self._snapshot, None
         if before != self._read_outputs():
             raise WrongResult("its outputs changed after it returned, so a thread goes on with its work untimed")
 
@@ -182,20 +183,20 @@ class Instance:
             self._resume_collection()
 
     def _deliver(self, stream: int) -> None:
-        problem, error, is_first = self._problem, self._error, self._is_first
-        self._error, self._is_first = None, False
+        problem, error, number = self._problem, self._error, self._calls
+        self._error, self._calls = None, number + 1
         if error:
             raise error
         if self._result is _NOT_RUN:
             raise Error("the call was interrupted")
-        if is_first and problem.gpu is None:
+        if number in _WATCHED_CALLS and problem.gpu is None:
             self._refuse_stragglers()
         if not problem.is_checked:
             return
         returned = Returned(self._result, problem.arguments, self._memories)
         with self._on(stream):
             for value, target in zip(returned.values, returned.targets(problem)):
-                self._refuse_views(value, target, is_first)
+                self._refuse_views(value, target, is_first=number == 0)
                 self._in_flight.append(deliver(value, problem.buffers[target], self._memories[target], stream))
 
     def _resume_collection(self) -> None:

@@ -3,6 +3,7 @@
 import collections
 import ctypes
 import dataclasses
+import itertools
 import threading
 import time
 import types
@@ -84,6 +85,24 @@ def test_a_thread_that_does_not_rejoin(delay, pool):
         assert bench(joining, x, klab.out(y), reference=write).status == "ok"
         with pytest.raises(klab.WrongResult):
             bench(escaping, x, klab.out(y), reference=write)
+
+
+def test_a_thread_that_its_first_call_hid(monkeypatch):
+    """As on a busy machine, the late work is done before any result is compared. It shows only in klab's pauses."""
+    calls, late = itertools.count(), []
+
+    def write(x, y):
+        y[...] = 2 * x
+
+    def escaping(x, y):
+        late.append(lambda: write(x, y))
+        if next(calls) < 3:  # Two calls open it.
+            late.pop()()
+
+    monkeypatch.setattr(time, "sleep", lambda _: late and late.pop()())
+    x, y = Library("numpy").inputs(1000, 1000)(1)
+    with pytest.raises(klab.WrongResult, match="changed after it returned"):
+        bench(escaping, x, klab.out(y), reference=write)
 
 
 def test_a_changed_input_in_a_container(mutable):
