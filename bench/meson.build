@@ -56,10 +56,11 @@ if have_cuda
     dirs: nvcomp_dir == '' ? [] : [nvcomp_dir / 'lib', nvcomp_dir / 'lib64'],
     required: nvcomp_dir != '',
   )
-  if nvcomp.found() and cc.has_header_symbol('nvcomp/version.h', 'NVCOMP_VER_MAJOR', args: nvcomp_include, required: nvcomp_dir != '')
-    nvcomp_major = cc.get_define('NVCOMP_VER_MAJOR', prefix: '#include <nvcomp/version.h>', args: nvcomp_include).to_int()
+  if nvcomp.found() and cc.has_header('nvcomp/version.h', args: nvcomp_include)
+    nvcomp_header = '#include <nvcomp/version.h>'
+    nvcomp_major = cc.get_define('NVCOMP_VER_MAJOR', prefix: nvcomp_header, args: nvcomp_include).to_int()
   endif
-  assert(nvcomp_dir == '' or nvcomp_major >= 6, 'the peers need nvCOMP 6 or later, and @0@ holds version @1@'.format(nvcomp_dir, nvcomp_major))
+  assert(nvcomp_dir == '' or nvcomp_major >= 6, nvcomp_dir + ' does not hold nvCOMP 6 or later, which the peers need')
   if nvcomp_major >= 6
     case_sources += files('peers/nvcomp.cu')
     peer_deps += declare_dependency(compile_args: nvcomp_include, dependencies: nvcomp)

@@ -117,7 +117,8 @@ def first_of_each_frame(path: Path) -> list[list[float]]:
 def drift_error(folder: Path) -> float:
     """The standard deviation of the subtracted drift from the true one, over the frames, on the worse axis."""
     tables = [first_of_each_frame(folder / name) for name in ("movie.csv", "corrected.csv", "true-drift.csv")]
-    return max(statistics.pstdev(seen[a] - left[a] - true[a] for seen, left, true in zip(*tables)) for a in (0, 1))
+    errors: list[list[float]] = [[seen[a] - left[a] - true[a] for seen, left, true in zip(*tables)] for a in (0, 1)]
+    return max(statistics.pstdev(axis) for axis in errors)
 
 
 def measure(problem: Problem, command: list[str], options: argparse.Namespace) -> dict[str, object]:

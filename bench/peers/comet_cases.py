@@ -60,7 +60,8 @@ def on_gpu(layout: Layout) -> Callable[[], None]:
 
 
 def on_cpu(layout: Layout) -> Callable[[], None]:
-    arrays = [part.numpy() for part in (layout.drift, layout.points.double(), layout.times, layout.first, layout.second)]
+    tensors = layout.drift, layout.points.double(), layout.times, layout.first, layout.second
+    arrays = [tensor.numpy() for tensor in tensors]
 
     def evaluate() -> None:
         cost, slopes = cpu_wrapper_chunked(*arrays, layout.sigma, 1.0)

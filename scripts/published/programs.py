@@ -18,4 +18,5 @@ def programs(run: Run, _: Region, __: list[str]) -> str:
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in read_rows(run.folder / "programs.csv", ("problem", "command", "backend", "seconds", "error_nm")):
         groups.setdefault((row["command"], row["problem"]), []).append(row)
-    return table(["Program", "Problem", *BACKENDS.values(), "Error"], [cells(rows) for rows in groups.values()], "llrrrr")
+    titles = ["Program", "Problem", *BACKENDS.values(), "Error"]
+    return table(titles, [cells(rows) for rows in groups.values()], "llrrrr")

@@ -55,8 +55,8 @@ def share_of_limit(problem: Problem) -> str:
 
 
 def long_setup(problem: Problem) -> str:
-    auto = problem.best("auto")
-    return duration(number(auto, "setup_ns")) if number(auto, "setup_ns") > LONG_SETUP * number(auto, "median_ns") else ""
+    setup, call = (number(problem.best("auto"), column) for column in ("setup_ns", "median_ns"))
+    return duration(setup) if setup > LONG_SETUP * call else ""
 
 
 def setup_in_baselines(problem: Problem) -> str:

@@ -147,7 +147,7 @@ static void the_published_runs_have_lost_nothing(void **state) {
     const char *out = run_program(in_build("klab"), "compare", in_source("results/h100"), in_source("results/h200"),
                                   "--allow-different-devices")
                           .out;
-    assert_contains(out, "Threshold: ");
+    assert_contains(out, " points: ");
     assert_null(strstr(out, "looser"));
     assert_null(strstr(out, "not complete"));
 }

@@ -2,6 +2,7 @@ python = find_program('python3')
 python_tests = {
   'cliffs': [files('test_cliffs.py')],
   'figures': [files('test_figures.py')],
+  'figures-programs': [files('test_programs.py')],
   'figures-study': [files('test_study.py')],
   'figures-current': [files('../../scripts/figures.py'), '--check'],
 }

@@ -44,11 +44,11 @@ static void a_case_that_reads_other_data_is_left_out_and_named(void **state) {
 
 static void knobs_at_their_default_are_left_out(void **state) {
     (void)state;
-    assert_string_equal(POINTS("wave", "-anx=ny=8", "-asteps=2", "--variant", "wavefront,rows", "--knob", "width=64",
-                               "--knob", "depth=4,27", "--cache", "hot"),
-                        "wave_step/nx=8/ny=8/steps=2/cpu/rows/hot\n"
-                        "wave_step/nx=8/ny=8/steps=2/cpu/wavefront/depth=4/width=64/hot\n"
-                        "wave_step/nx=8/ny=8/steps=2/cpu/wavefront/width=64/hot\n");
+    assert_string_equal(POINTS("lorenz96_step", "-ak=8", "-amembers=1", "-ascheme=rk4", "--variant", "lanes,baseline",
+                               "--knob", "length=64", "--knob", "depth=4,10", "--cache", "hot"),
+                        "lorenz96_step/k=8/members=1/scheme=rk4/steps=100/cpu/baseline/hot\n"
+                        "lorenz96_step/k=8/members=1/scheme=rk4/steps=100/cpu/lanes/depth=4/length=64/hot\n"
+                        "lorenz96_step/k=8/members=1/scheme=rk4/steps=100/cpu/lanes/length=64/hot\n");
 }
 
 static void suites_add_up_and_shards_share_them_out(void **state) {
@@ -82,7 +82,7 @@ static void mistakes_are_named_and_touch_nothing(void **state) {
         {"wave", "--variant=row", "did you mean rows?"},
         {"wave", "--knob=dept=3", "did you mean depth?"},
         {"wave", "--knob=depth=x", "knob depth"},
-        {"wave", "--knob=depth=0..2", "knob depth cannot be 0"},
+        {"lorenz96_step", "--knob=depth=0..2", "knob depth cannot be 0"},
         {"wave", "--block=32x", "block shapes"},
         {"wave", "--suite=quik", "did you mean quick?"},
         {"wave", "--cache=warm", "cold or hot"},
