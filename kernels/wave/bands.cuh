@@ -1,11 +1,12 @@
 /* The host's side of strip.cuh: how a run is cut into passes, and a pass into groups. `Design` has
  *
  *     Group, MAX_LEVELS, NAME    its WarpGroup, the most steps that one of its warps takes, and the kernel's name
- *     KERNEL<Levels, IsSquare>   the kernel (levels.cuh)
+ *     KERNEL<Levels, Weights>    the kernel (levels.cuh), and the CHEAPEST weights that have one of their own
  *     CLOCKS                     its BandClocks */
 #ifndef KLAB_WAVE_BANDS_CUH
 #define KLAB_WAVE_BANDS_CUH
 
+#include <algorithm>
 #include <utility>
 
 #include "kernels/common/cost.h"
@@ -37,7 +38,8 @@ class BandedPass {
     BandedPass(const klab_call *call, wave_grid grid, size_t depth)
         : device(call->device), nx(grid.nx), ny(grid.ny), depth(depth), levels(klab_divide_up(depth, Group::RUNNERS)),
           block_groups(call->block.x / Group::THREADS), strips(klab_divide_up(nx, Group::WIDTH - 2 * depth)),
-          is_square(grid.x == grid.y), band_rows(call->knobs[KNOB_ROWS] ? call->knobs[KNOB_ROWS] : cheapest_band()) {}
+          weights(std::min(weights_of(grid), Design::CHEAPEST)),
+          band_rows(call->knobs[KNOB_ROWS] ? call->knobs[KNOB_ROWS] : cheapest_band()) {}
 
     auto launch() const {
         return make_launch(Design::NAME, kernel(std::make_integer_sequence<int, Design::MAX_LEVELS>()),
@@ -59,9 +61,10 @@ class BandedPass {
     template <int... Offsets>
     auto kernel(std::integer_sequence<int, Offsets...>) const {
         using Kernel = void (*)(wave_grid, wave_pass, Bands);
-        const Kernel general[] = {Design::template KERNEL<1 + Offsets, false>...};
-        const Kernel square[] = {Design::template KERNEL<1 + Offsets, true>...};
-        return (is_square ? square : general)[levels - 1];
+        const Kernel kernels[][sizeof...(Offsets)] = {{Design::template KERNEL<1 + Offsets, GENERAL>...},
+                                                      {Design::template KERNEL<1 + Offsets, SQUARE>...},
+                                                      {Design::template KERNEL<1 + Offsets, AT_LIMIT>...}};
+        return kernels[weights][levels - 1];
     }
 
     /* Each band repeats 2 x depth rows, so the candidates are the fewest bands that fill one wave of groups or two: a
@@ -77,8 +80,14 @@ class BandedPass {
     size_t cheapest_band() const {
         const size_t most = warps_per_scheduler(registers_for(Group::COLUMNS, levels));
         size_t best = band_for(most, 1);
-        for (size_t sharing = most; sharing > 0; sharing--)
-            best = cost(band_for(sharing, 0)) < cost(best) ? band_for(sharing, 0) : best;
+        double least = cost(best);
+        for (size_t sharing = most; sharing > 0; sharing--) {
+            const size_t band = band_for(sharing, 0);
+            if (const double clocks = cost(band); clocks < least) {
+                best = band;
+                least = clocks;
+            }
+        }
         return best;
     }
 
@@ -92,7 +101,9 @@ class BandedPass {
         const size_t rows_in = klab_min(band, ny) + 2 * depth;
         const sm_load load =
             load_of_blocks(device, blocks(band), block_groups * Group::RUNNERS, registers_for(Group::COLUMNS, levels));
-        const double arithmetic = cost_of_fp64(device, (is_square ? 4.0 : 5.0) * levels * Group::COLUMNS);
+        const size_t instructions =
+            weights == AT_LIMIT ? 4 * levels - levels / 3 : (weights == SQUARE ? 4 : 5) * levels;
+        const double arithmetic = cost_of_fp64(device, double(instructions) * Group::COLUMNS);
         const double turn = load.issue * arithmetic + load.shared * clocks.turn + load.stall * clocks.stall;
         const double cells = double(nx) * ny;
         const double halos = double(strips) * Group::WIDTH * klab_divide_up(ny, band) * rows_in - cells;
@@ -102,7 +113,7 @@ class BandedPass {
 
     const klab_device *device;
     size_t nx, ny, depth, levels, block_groups, strips;
-    bool is_square;
+    Weights weights;
     size_t band_rows;
 };
 

@@ -12,15 +12,27 @@
  *
  * A cell takes five FP64 instructions. Where dx = dy it takes four, since all neighbours then weigh the same: the sum
  * of those below and to the right of one cell is also the sum of those above and to the left of the next on its
- * diagonal. */
+ * diagonal.
+ *
+ * At the stability limit, the centre's weight is a rounding error, which matters only as it adds up in the two modes
+ * that can grow. Every third level then leaves its term to the level before. Leaving out more would spill registers,
+ * since that instruction also moves a row back into place. */
 #ifndef KLAB_WAVE_LEVELS_CUH
 #define KLAB_WAVE_LEVELS_CUH
 
 #include "kernels/common/row.cuh"
 #include "kernels/wave/wave_internal.h"
 
-template <int Columns, int Count, bool IsSquare>
+enum Weights { GENERAL, SQUARE, AT_LIMIT };
+
+inline Weights weights_of(const wave_grid &grid) {
+    return grid.x != grid.y ? GENERAL : fabs(grid.centre) < 1e-15 ? AT_LIMIT : SQUARE;
+}
+
+template <int Columns, int Count, Weights Kind>
 class Levels {
+    static constexpr bool IsSquare = Kind != GENERAL;
+
   public:
     using Part = Row<Columns>;
 
@@ -40,10 +52,14 @@ class Levels {
     __device__ void begin_rows(const wave_grid &grid) {
 #pragma unroll
         for (int level = Count - 1; level >= 0; level--) {
+            if (Kind == AT_LIMIT && level % 3 == 2)
+                continue;
+            const double centre =
+                Kind == AT_LIMIT && level % 3 == 1 && level + 1 < Count ? 2 * grid.centre : grid.centre;
             const auto &u = finished[level].at;
 #pragma unroll
             for (int c = 0; c < Columns; c++) {
-                const double sum = fma(grid.centre, u[c], begun[level].at[c]);
+                const double sum = fma(centre, u[c], begun[level].at[c]);
                 begun[level].at[c] = IsSquare ? sum : fma(grid.x, left_of(u, c) + right_of(u, c), sum);
             }
         }

@@ -11,20 +11,21 @@ namespace {
 constexpr int COLUMNS = 8, RUNNERS = 4; /* A runner for each of an SM's schedulers. */
 using RelayGroup = WarpGroup<COLUMNS, RUNNERS>;
 
-template <int Levels, bool IsSquare>
+template <int Levels, Weights Kind>
 __global__ void __launch_bounds__(RelayGroup::THREADS, warps_per_scheduler(registers_for(COLUMNS, Levels)))
     wave_relay(wave_grid grid, wave_pass pass, Bands bands) {
-    run_band<RelayGroup, Levels, IsSquare>(grid, pass, bands);
+    run_band<RelayGroup, Levels, Kind>(grid, pass, bands);
 }
 
 struct Relay {
     using Group = RelayGroup;
     static constexpr int MAX_LEVELS = 6; /* What 255 registers hold. */
+    static constexpr Weights CHEAPEST = AT_LIMIT;
     static constexpr const char *NAME = "wave_relay";
     static constexpr BandClocks CLOCKS = {500, 5900, 210, 120};
 
-    template <int Levels, bool IsSquare>
-    static constexpr auto KERNEL = wave_relay<Levels, IsSquare>;
+    template <int Levels, Weights Kind>
+    static constexpr auto KERNEL = wave_relay<Levels, Kind>;
 };
 
 klab_status plan(const klab_call *call, klab_plan *plan) {

@@ -159,20 +159,20 @@ struct Band {
 };
 
 /* The two halves of a turn come in whichever order keeps that kernel within its registers. */
-template <typename Group, int Count, bool IsSquare>
+template <typename Group, int Count, Weights Kind>
 __device__ void take_turns(const wave_grid &grid, const wave_pass &pass, Band band, unsigned runner,
                            typename Group::Slot *ring, RowCopier<Group> &copier) {
-    Levels<Group::COLUMNS, Count, IsSquare> levels;
+    Levels<Group::COLUMNS, Count, Kind> levels;
     const int turns = band.lag + band.rows;
     const auto take_turn = [&](int turn) {
         __pipeline_wait_prior(Group::AHEAD - 1);
         Group::meet();
         stop_reordering(turn == -band.rows);
         auto &own = ring[(turn - runner) % Group::SLOTS];
-        if (!IsSquare)
+        if (Kind == GENERAL)
             levels.begin_rows(grid);
         levels.finish_rows(grid, Group::own_part(own.previous), Group::own_part(own.current));
-        if (IsSquare)
+        if (Kind != GENERAL)
             levels.begin_rows(grid);
 
         auto &oldest = ring[unsigned(turn + Group::AHEAD) % Group::SLOTS];
@@ -190,7 +190,7 @@ __device__ void take_turns(const wave_grid &grid, const wave_pass &pass, Band ba
 }
 
 /* The first runners take `Count` steps, and the others one fewer, so that they add up to the pass's. */
-template <typename Group, int Count, bool IsSquare>
+template <typename Group, int Count, Weights Kind>
 __device__ void run_band(const wave_grid &grid, const wave_pass &pass, Bands bands) {
     const unsigned warp = warp_uniform(threadIdx.x / WARP);
     const unsigned group = Group::RUNNERS > 1 ? 0 : warp, runner = Group::RUNNERS > 1 ? warp : 0;
@@ -210,9 +210,9 @@ __device__ void run_band(const wave_grid &grid, const wave_pass &pass, Bands ban
         copier.request(ring[turn], grid, pass, true);
 
     if ((Count - 1) * Group::RUNNERS + int(runner) < depth)
-        take_turns<Group, Count, IsSquare>(grid, pass, band, runner, ring, copier);
+        take_turns<Group, Count, Kind>(grid, pass, band, runner, ring, copier);
     else if constexpr (Group::RUNNERS > 1)
-        take_turns<Group, Count - 1, IsSquare>(grid, pass, band, runner, ring, copier);
+        take_turns<Group, Count - 1, Kind>(grid, pass, band, runner, ring, copier);
 }
 
 #endif

@@ -11,20 +11,22 @@ constexpr unsigned MAX_THREADS = 128;
 /* Columns a lane. With two, a deep strip is half halo. With four, registers run out at 11 levels. */
 constexpr int COLUMNS = 3;
 
-template <int Depth, bool IsSquare>
+template <int Depth, Weights Kind>
 __global__ void __launch_bounds__(MAX_THREADS, warps_per_scheduler(registers_for(COLUMNS, Depth)))
     wave_strips(wave_grid grid, wave_pass pass, Bands bands) {
-    run_band<WarpGroup<COLUMNS, 1>, Depth, IsSquare>(grid, pass, bands);
+    run_band<WarpGroup<COLUMNS, 1>, Depth, Kind>(grid, pass, bands);
 }
 
 struct Strips {
     using Group = WarpGroup<COLUMNS, 1>;
-    static constexpr int MAX_LEVELS = 16; /* What 255 registers hold. */
+    static constexpr int MAX_LEVELS = 16;       /* What 255 registers hold. */
+    static constexpr Weights CHEAPEST = SQUARE; /* Shuffles and memory bound it, not arithmetic. */
     static constexpr const char *NAME = "wave_strips";
     static constexpr BandClocks CLOCKS = {3200, 2100, 140, 190};
 
-    template <int Depth, bool IsSquare>
-    static constexpr auto KERNEL = wave_strips<Depth, IsSquare>;
+    template <int Depth, Weights Kind>
+    static constexpr auto KERNEL = wave_strips < Depth,
+                          Kind<CHEAPEST ? Kind : CHEAPEST>;
 };
 
 klab_status plan(const klab_call *call, klab_plan *plan) {

@@ -56,8 +56,8 @@ static void set_mode(double *field, klab_wave_problem problem, double p, double 
                                         cos(q * M_PI * (double)j / (double)(problem.nx - 1));
 }
 
-static void swing_as_a_mode(const klab_options *options) {
-    const klab_wave_problem problem = {.nx = 101, .ny = 37, .steps = 83, .c = 1.5, .dx = 0.7, .dy = 1.1, .dt = 0.3};
+static void swing_with_cells(double dy, const klab_options *options) {
+    const klab_wave_problem problem = {.nx = 101, .ny = 37, .steps = 83, .c = 1.5, .dx = 0.7, .dy = dy, .dt = 0.3};
     const double p = 5;
     const double q = 31;
     /* The scheme's own dispersion relation. */
@@ -77,13 +77,18 @@ static void swing_as_a_mode(const klab_options *options) {
     assert_all_near(state.current, exact.current, cells, 1e-11);
 }
 
+static void swing_as_a_mode(const klab_options *options) {
+    swing_with_cells(1.1, options);
+    swing_with_cells(0.7, options);
+}
+
 static void exact_modes_keep_their_shape_and_frequency(void **state) {
     (void)state;
     for_each_variant(klab_wave_variants, swing_as_a_mode);
 }
 
-/* The case has only square cells, for which `strips` and `relay` have kernels of their own. */
-static void every_depth_takes_oblong_cells(void **state) {
+/* The case has only square cells at the stability limit, for which `strips` and `relay` have kernels of their own. */
+static void every_depth_takes_other_cells_and_steps(void **state) {
     (void)state;
     const char *const variant = test_backend() == KLAB_CUDA ? "relay" : "wavefront";
     for (int depth = 1; depth <= 24; depth++) {
@@ -173,10 +178,10 @@ static void older_cards_fall_back(void **state) {
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {
-        scratch_test(snapshots_match_the_original_program), scratch_test(exact_modes_keep_their_shape_and_frequency),
-        scratch_test(the_default_dt_bounds_a_checkerboard), scratch_test(the_scheme_is_of_second_order),
-        scratch_test(bad_problems_and_buffers_are_refused), scratch_test(older_cards_fall_back),
-        scratch_test(every_depth_takes_oblong_cells),
+        scratch_test(snapshots_match_the_original_program),    scratch_test(exact_modes_keep_their_shape_and_frequency),
+        scratch_test(the_default_dt_bounds_a_checkerboard),    scratch_test(the_scheme_is_of_second_order),
+        scratch_test(bad_problems_and_buffers_are_refused),    scratch_test(older_cards_fall_back),
+        scratch_test(every_depth_takes_other_cells_and_steps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
