@@ -4,15 +4,16 @@
 
 #include "base/device/cpu_tuning.h"
 
-/* Up to this many updates a step, the CPU's `baseline` is quicker than `lanes`. */
+/* Up to this many updates a step, the CPU's `baseline` is quicker than `lanes`. The two round differently, so this is
+ * the program's own number: a change in the library's estimates must not change its trajectories. */
 enum { PLAIN_UPDATES = 400 };
 
 /* A leap's handle may hold one more state as scratch. This keeps all of them together to about a GB. */
 enum { LEAP_VALUE_STEPS = 1 << 28 };
 
-/* The library takes one step of fewer updates on one thread. Such a state is shared out here instead, where there is
- * enough work between two meetings of the threads to wake them for. */
-enum { SMALL_UPDATES = 1 << 15, SHARED_UPDATES = 300000 };
+/* The library takes a step of under KLAB_TEAM_UPDATES on one thread. Such a state is shared out here instead, if there
+ * are this many updates between two meetings of the threads. */
+enum { SHARED_UPDATES = 300000 };
 
 /* A value is updated once in each stage, and twice more in each call. */
 static size_t updates_of(const stepper *steps, size_t leap) {
@@ -34,8 +35,8 @@ static klab_status open_once(const stepper *steps, klab_lorenz96 **handle, size_
     return status;
 }
 
-/* The CPU's two variants round differently, and `auto` would choose by the length of the leap and the size of the
- * slice. Those that it chooses from on a GPU all do the same operations on each value. */
+/* On the CPU, `auto` would choose by the length of the leap and the size of the slice. The variants that it chooses
+ * from on a GPU all do the same operations on each value. */
 klab_status stepper_open(stepper *steps, const lorenz_options *options, size_t members) {
     steps->problem = (klab_lorenz96_problem){
         .k = options->k, .members = members, .forcing = options->forcing, .dt = options->dt, .scheme = options->scheme};
@@ -43,7 +44,7 @@ klab_status stepper_open(stepper *steps, const lorenz_options *options, size_t m
     const size_t updates = klab_product(klab_product(options->k, members), stages_of(options->scheme));
     if (steps->kernel.backend == KLAB_CPU)
         steps->kernel.variant = updates <= PLAIN_UPDATES ? "baseline" : "lanes";
-    steps->is_small = steps->kernel.backend == KLAB_CPU && updates_of(steps, 1) < SMALL_UPDATES;
+    steps->is_small = steps->kernel.backend == KLAB_CPU && updates_of(steps, 1) < KLAB_TEAM_UPDATES;
     return open_once(steps, &steps->whole[0], members, 1);
 }
 

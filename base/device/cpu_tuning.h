@@ -30,10 +30,12 @@ typedef double klab_lanes __attribute__((vector_size(KLAB_LANES * sizeof(double)
  * reads and writes stay in flight together. */
 enum { KLAB_STREAM_PIECE = 64 };
 
-/* How many parts to cut `updates` simple updates into: one for each thread, or one in all where waking the team, a few
- * microseconds, would cost more than it saves. */
+/* For fewer simple updates than this, waking the team, a few microseconds, would cost more than it saves. */
+enum { KLAB_TEAM_UPDATES = 1 << 15 };
+
+/* How many parts to cut `updates` into: one for each thread, or one in all. */
 static inline size_t klab_thread_parts(const klab_device *device, size_t updates) {
-    return updates >= (1 << 15) ? (size_t)device->processors : 1;
+    return updates >= KLAB_TEAM_UPDATES ? (size_t)device->processors : 1;
 }
 
 /* Calls `function` with each number below `threads`, side by side. For one, it stays out of OpenMP, which takes

@@ -15,7 +15,7 @@
 enum { BUDGET = KLAB_COMPARE_IDS, ROUNDS, BASE_DIR, NEW_DIR, SEPARATE, OVERWRITE, QUIET, MAX_TIME, MIN_TIME, TIMER };
 
 static const klab_flag ROUND_FLAGS[] = {
-    {"--rounds", ROUNDS, "N", "the rounds that every point gets (default 3)", 0},
+    {"--rounds", ROUNDS, "N", "every point's rounds (default 3, or 2 if --budget is short)", 0},
     {"--budget", BUDGET, "SECONDS", "when to stop adding rounds (default: twice the first rounds' time, or 60)", 0},
     {"--base-dir", BASE_DIR, "DIR", "compile and run the base side in this folder", 0},
     {"--new-dir", NEW_DIR, "DIR", "the same for the new side", 0},
