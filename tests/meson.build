@@ -12,6 +12,13 @@ test_env = {
   'KLAB_CACHE': meson.current_build_dir() / 'cache',
 }
 
+# CPU tests share the cores, so their threads must not spin while they wait. The tests that measure, and those that
+# take the whole GPU, run afterwards, one at a time.
+sharing = {'suite': 'cpu', 'env': test_env + {'OMP_WAIT_POLICY': 'passive'}, 'timeout': 900}
+alone = {'suite': 'cpu', 'env': test_env, 'timeout': 900, 'is_parallel': false, 'priority': -1}
+test_settings = {'cpu': sharing, 'cuda': alone + {'suite': 'gpu'}}
+measuring = ['compare/ab', 'compare/pairing', 'harness/ceilings']
+
 # The programs that the tests run.
 planted_sources = files('harness/planted.c')
 if have_cuda
@@ -65,17 +72,14 @@ foreach path, backends : tests
     dependencies: test_deps,
     link_language: 'cpp',
   )
-  # Tests run one at a time: most of them use every core, or the whole GPU.
+  on_cpu = path in measuring ? alone : sharing
   foreach backend : backends.length() > 0 ? backends : ['']
     test(
       backend == '' ? name : name + '-' + backend,
       program,
       args: backend == '' ? [] : [backend],
-      suite: backend == 'cuda' ? 'gpu' : 'cpu',
-      env: test_env,
       depends: test_programs,
-      is_parallel: false,
-      timeout: 600,
+      kwargs: backend == 'cuda' ? test_settings['cuda'] : on_cpu,
     )
   endforeach
 endforeach

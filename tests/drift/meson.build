@@ -19,10 +19,7 @@ if 'klab-drift' in apps
       dependencies: [test_deps, drift_formats_dep],
       link_language: 'cpp',
     ),
-    suite: 'cpu',
-    env: test_env,
     depends: test_programs,
-    is_parallel: false,
-    timeout: 600,
+    kwargs: sharing,
   )
 endif

@@ -9,5 +9,5 @@ if zfp_dep.found() # For klab-lorenz96.
   python_tests += {'figures-programs': [files('test_programs.py')]}
 endif
 foreach name, words : python_tests
-  test(name, python, args: ['-B', words], suite: 'cpu', env: test_env, depends: programs, timeout: 600)
+  test(name, python, args: ['-B', words], depends: programs, kwargs: sharing)
 endforeach

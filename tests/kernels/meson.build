@@ -34,6 +34,5 @@ drift_allocations = executable(
   link_language: 'cpp',
 )
 foreach backend : both
-  suite = backend == 'cuda' ? 'gpu' : 'cpu'
-  test('drift_allocations-' + backend, drift_allocations, args: backend, suite: suite, is_parallel: false)
+  test('drift_allocations-' + backend, drift_allocations, args: backend, kwargs: test_settings[backend])
 endforeach

@@ -16,11 +16,8 @@ foreach name, backends : get_option('b_sanitize') == 'none' ? python_tests : {}
       name + (backends.length() > 1 ? '-' + backend : ''),
       find_program('run'),
       args: [python_places, backend, files('test_@0@.py'.format(name.split('-')[-1]))],
-      suite: backend == 'cuda' ? 'gpu' : 'cpu',
-      env: test_env,
       depends: [programs, python_package],
-      is_parallel: false,
-      timeout: 900,
+      kwargs: test_settings[backend],
     )
   endforeach
 endforeach

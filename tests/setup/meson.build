@@ -20,6 +20,5 @@ host_pointers = executable(
   link_language: 'cpp',
 )
 foreach backend : both
-  suite = backend == 'cuda' ? 'gpu' : 'cpu'
-  test('host_pointers-' + backend, host_pointers, args: backend, suite: suite, env: test_env, is_parallel: false)
+  test('host_pointers-' + backend, host_pointers, args: backend, kwargs: test_settings[backend])
 endforeach
