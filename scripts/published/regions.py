@@ -40,7 +40,7 @@ class Region:
         """The kind, the run, and the words that are the kind's own."""
         words = self.lines()[0].split()
         if len(words) < 2:
-            raise Error("a marker starts with a kind and a run, such as: rates h100")
+            raise Error("a marker starts with a kind and a run, such as: rates h200")
         return words[0], words[1], words[2:]
 
     def lines(self) -> list[str]:

@@ -107,7 +107,7 @@ static void errors_fail_and_skips_do_not(void **state) {
 
 static void klabs_own_file_joins_its_run(void **state) {
     (void)state;
-    compare(0, in_source("results/h100/benchmark.json"), in_source("results/h100/results.csv"), "--threshold", "200",
+    compare(0, in_source("results/h200/benchmark.json"), in_source("results/h200/results.csv"), "--threshold", "200",
             "--out", "out");
     KLAB_LOCAL_TABLE(table);
     assert_ok(klab_table_read(&table, "out/comparison.csv"));

@@ -142,10 +142,10 @@ static void older_runs_have_only_the_nearest_outputs_tolerance(void **state) {
     compare(3, "base.csv", "new.csv");
 }
 
-static void the_published_runs_have_lost_nothing(void **state) {
+static void the_published_run_has_lost_nothing_since_the_release(void **state) {
     (void)state;
-    const char *out = run_program(in_build("klab"), "compare", in_source("results/h100"), in_source("results/h200"),
-                                  "--allow-different-devices")
+    const char *out = run_program(in_build("klab"), "compare", in_source("tests/golden/format-1"),
+                                  in_source("results/h200"), "--allow-different-devices")
                           .out;
     assert_contains(out, " points: ");
     assert_null(strstr(out, "looser"));
@@ -203,7 +203,7 @@ int main(void) {
         scratch_test(a_reference_that_fails_on_both_sides_is_undecided),
         scratch_test(every_outputs_tolerance_counts),
         scratch_test(older_runs_have_only_the_nearest_outputs_tolerance),
-        scratch_test(the_published_runs_have_lost_nothing),
+        scratch_test(the_published_run_has_lost_nothing_since_the_release),
         scratch_test(no_rule_of_the_gate_file_is_lost),
         scratch_test(a_point_that_left_an_occupancy_report_is_undecided),
         scratch_test(what_does_not_gate_is_still_said),

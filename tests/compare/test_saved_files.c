@@ -90,7 +90,7 @@ static void a_number_that_reads_two_ways_is_refused(void **state) {
 static void a_clean_file_is_left_as_it_is(void **state) {
     (void)state;
     KLAB_LOCAL_TABLE(table);
-    assert_ok(klab_table_read(&table, in_source("results/h100/results.csv")));
+    assert_ok(klab_table_read(&table, in_source("results/h200/results.csv")));
     assert_false(table.is_reshaped);
 }
 

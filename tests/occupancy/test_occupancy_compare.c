@@ -118,14 +118,14 @@ static void reports_that_do_not_compare_are_errors(void **state) {
         write_report("b.csv", cases[i][0], cases[i][1]);
         assert_fails(klab_occupancy_compare("a.csv", "b.csv", NULL, NULL, text, &is_worse), KLAB_INVALID, cases[i][2]);
     }
-    const char *timed = in_source("results/h100/results.csv");
+    const char *timed = in_source("results/h200/results.csv");
     assert_fails(klab_occupancy_compare("a.csv", timed, NULL, NULL, text, &is_worse), KLAB_INVALID, "no occupancy");
     assert_fails(klab_occupancy_compare("absent", "a.csv", NULL, NULL, text, &is_worse), KLAB_INVALID, "no occupancy");
 
     assert_ok(klab_make_folder("report"));
     write_report("report/occupancy.csv", "sm_90", "");
     assert_true(klab_is_occupancy_report("a.csv") && klab_is_occupancy_report("report"));
-    assert_false(klab_is_occupancy_report(timed) || klab_is_occupancy_report(in_source("results/h100")) ||
+    assert_false(klab_is_occupancy_report(timed) || klab_is_occupancy_report(in_source("results/h200")) ||
                  klab_is_occupancy_report("absent"));
 }
 

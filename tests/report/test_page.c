@@ -93,7 +93,7 @@ static void a_run_of_failures_has_a_page(void **state) {
 
 static void describes_the_machine_of_a_published_run(void **state) {
     (void)state;
-    report_without_gnuplot(in_source("results/h100"), "--out", "out");
+    report_without_gnuplot(in_source("results/h200"), "--out", "out");
     assert_contains(read_file("out/report.html", NULL), "sm_90, 132 SMs");
 
     write_run("run", "abc", 1, {.variant = "tiled", .rate = 1e9});

@@ -132,7 +132,7 @@ static void names_cannot_command_the_terminal(void **state) {
 
 static void the_published_runs_fit_the_terminal(void **state) {
     (void)state;
-    const char *const runs[] = {"results/h100", "results/h200", "results/cpu"};
+    const char *const runs[] = {"results/h200", "results/h200-files", "results/cpu"};
     for (size_t i = 0; i < KLAB_LENGTH(runs); i++) {
         KLAB_LOCAL_TABLE(results);
         assert_ok(klab_table_read(&results, in_source(test_format("%s/results.csv", runs[i]))));
