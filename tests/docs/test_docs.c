@@ -127,7 +127,7 @@ static void flags_that_are_named_exist(void **state) {
     check_pages(check_lone_flags);
 }
 
-/* ---- The layout in docs/building.md ---- */
+/* ---- The layout in CONTRIBUTING.md ---- */
 
 static void a_folder_includes_only_what_it_may_use(void **state) {
     (void)state;
