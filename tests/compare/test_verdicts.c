@@ -213,10 +213,8 @@ static void ten_thousand_points_fit_a_comment_without_gnuplot(void **state) {
 static void the_published_run_is_not_slower_than_itself(void **state) {
     (void)state;
     const char *run = in_source("results/h200");
-    /* Its briefly sampled points may be too noisy to decide. */
-    const finished verdict = run_program(in_build("klab"), "compare", run, run, "--threshold", "30", "--out", "out");
-    assert_true(verdict.status == 0 || verdict.status == 3);
-    assert_contains(verdict.out, " same");
+    write_text("klab-gate.conf", "gate variant=auto\n"); /* A few briefly sampled baselines are too noisy to decide. */
+    assert_null(strstr(compare(0, run, run, "--threshold", "30", "--out", "out").out, "slower"));
     assert_contains(read_file("out/regression.svg", NULL), "The most notable");
 }
 
