@@ -113,6 +113,22 @@ static klab_status remember_last_contents(const klab_call *call) {
     return scale(call);
 }
 
+/* Bit k of the context says whether the k-th input to come is slow at first. That stands for a machine's noise. */
+static klab_status be_slow_on_some_inputs(const klab_call *call) {
+    state *s = call->state;
+    const double key = *(const double *)call->buffers[X];
+    double *seen = s->kept;
+    size_t place = 0;
+    while (place < s->calls && seen[place] != key)
+        place++;
+    if (place == s->calls && place < 64) {
+        seen[s->calls++] = key;
+        if (*(const uint64_t *)call->variant->context >> place & 1)
+            usleep(MISS_MICROSECONDS);
+    }
+    return scale(call);
+}
+
 /* ---- Wrong now and then ---- */
 
 static klab_status fail_one_in_twenty(const klab_call *call) {
@@ -211,6 +227,13 @@ const klab_variant *const buggy_fragile_variants[] = {ON_BOTH("opens-once", .run
 #define WITH_STATE .open = open_state, .close = close_state
 #define KEEPING(buffer)                                                                                                \
     .run = use_kept, .open = open_and_keep, .close = close_state, .context = (&(const size_t){buffer})
+
+#define SLOW_ON(variant_name, inputs)                                                                                  \
+    BUGGY_VARIANT(.name = (variant_name), .backend = KLAB_CPU, .run = be_slow_on_some_inputs, WITH_STATE,              \
+                  .context = (&(const uint64_t){inputs}))
+
+const klab_variant *const buggy_noisy_variants[] = {SLOW_ON("slow-on-six", 0x3f),
+                                                    SLOW_ON("slow-on-all-but-one", ~UINT64_C(8)), NULL};
 
 const klab_variant *const buggy_stateful_variants[] = {
     ON_BOTH("honest-weights", KEEPING(W)),

@@ -72,7 +72,7 @@ static void assert_run_sorts_them(const char *cache) {
     for (size_t row = 0; row < results.rows; row++) {
         const bool is_honest = strncmp(klab_table_text(&results, row, "variant"), "honest", strlen("honest")) == 0;
         assert_int_equal(*klab_table_text(&results, row, "median_ns") != '\0', is_honest);
-        assert_null(strstr(klab_table_text(&results, row, "flags"), "faster-on-repeats"));
+        require(!strstr(klab_table_text(&results, row, "flags"), "faster-on-repeats"), "%s", run.out);
         assert_string_equal(klab_table_text(&results, row, "missing_checks"), "");
         assert_true(!is_honest || klab_table_number(&results, row, "inputs") >= 8);
     }
@@ -169,6 +169,15 @@ static void it_is_flagged_in_every_problem(void **state) {
     }
 }
 
+static void a_cpu_s_noise_neither_raises_the_flag_nor_hides_it(void **state) {
+    (void)state;
+    expect_exit(0, BUGGY("run", "noisy", "--cache=hot", "--max-time=0.01", "--out=run"));
+    KLAB_LOCAL_TABLE(results);
+    assert_ok(klab_table_read(&results, "run/results.csv"));
+    assert_null(strstr(cell_of(&results, "noisy", "slow-on-six", "flags"), "faster-on-repeats"));
+    assert_contains(cell_of(&results, "noisy", "slow-on-all-but-one", "flags"), "faster-on-repeats");
+}
+
 static void a_crash_in_open_or_close_is_no_overrun(void **state) {
     (void)state;
     const finished run = expect_exit(1, BUGGY("check", "fragile"));
@@ -210,6 +219,8 @@ int main(int argc, char **argv) {
         scratch_test(the_printed_command_finds_a_rare_input_again),
     };
     const struct CMUnitTest gpu_tests[] = {scratch_test(work_that_never_joins_is_caught_at_any_size)};
-    const int gpu_failures = test_backend() == KLAB_CUDA ? cmocka_run_group_tests(gpu_tests, NULL, NULL) : 0;
-    return gpu_failures + cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest cpu_tests[] = {scratch_test(a_cpu_s_noise_neither_raises_the_flag_nor_hides_it)};
+    const int failures = test_backend() == KLAB_CUDA ? cmocka_run_group_tests(gpu_tests, NULL, NULL)
+                                                     : cmocka_run_group_tests(cpu_tests, NULL, NULL);
+    return failures + cmocka_run_group_tests(tests, NULL, NULL);
 }
