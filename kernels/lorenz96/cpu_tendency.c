@@ -18,11 +18,19 @@ KLAB_INLINE size_t compute_piece(lorenz_model model, const double *in, size_t be
         piece[i - begin] = (in[i + 1] - in[i - 2]) * in[i - 1] - in[i] + model.forcing;
 
     for (; member_start < end; member_start += k) {
+        const double *x = in + member_start;
+        if (member_start >= begin && member_start + k <= end) { /* A whole member needs no range checks. */
+            double *f = piece + (member_start - begin);
+            f[0] = lorenz_tendency_at(x, 0, k, model.forcing);
+            f[1] = lorenz_tendency_at(x, 1, k, model.forcing);
+            f[k - 1] = lorenz_tendency_at(x, k - 1, k, model.forcing);
+            continue;
+        }
         const size_t wrapping[] = {0, 1, k - 1};
         for (size_t n = 0; n < KLAB_LENGTH(wrapping); n++) {
             const size_t at = member_start + wrapping[n];
             if (at >= begin && at < end)
-                piece[at - begin] = lorenz_tendency_at(in + member_start, wrapping[n], k, model.forcing);
+                piece[at - begin] = lorenz_tendency_at(x, wrapping[n], k, model.forcing);
         }
     }
     return member_start > end ? member_start - k : member_start;
