@@ -71,8 +71,10 @@ static klab_status describe(const void *data, klab_work *work) {
     work->flops = (5 * (double)dims + 2) * work->items;
     work->precision = KLAB_F32;
     /* The list and the segments are fixed, and a variant that regroups the points may need next to nothing of them.
-     * That leaves the coordinates, the correction and the gradient. */
-    work->bytes = (double)dims * (4 * (double)problem->points + 16 * (double)problem->segments);
+     * That leaves the coordinates, the correction of each segment that can hold a point, and the gradient. */
+    const double points = (double)problem->points;
+    const double segments = (double)problem->segments;
+    work->bytes = (double)dims * (4 * points + 8 * fmin(points, segments) + 8 * segments);
     return klab_ok();
 }
 

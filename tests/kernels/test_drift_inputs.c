@@ -104,9 +104,22 @@ static void a_users_table_is_benchmarked(void **state) {
     assert_contains(expect_exit(2, in_build("klab"), "check", "drift", "-adata=my table.csv").err, "my table.csv");
 }
 
+static void the_corrections_of_empty_segments_are_no_traffic(void **state) {
+    (void)state;
+    expect_exit(0, "env", "KLAB_CEILINGS=0", in_build("klab"), "run", "drift", BRIEFLY, "--variant=auto",
+                "-adata=random", "-adims=2", "-apairs=1", "-asegments=2,1000", "--out=run");
+    KLAB_LOCAL_TABLE(results);
+    assert_ok(klab_table_read(&results, "run/results.csv"));
+    assert_int_equal(results.rows, 2);
+    /* Along each axis: two points' floats and corrections, and a double of the gradient for every segment. */
+    assert_near(klab_table_number(&results, 0, "bytes"), 2 * (2 * 4 + 2 * 8 + 2 * 8), 0);
+    assert_near(klab_table_number(&results, 1, "bytes"), 2 * (2 * 4 + 2 * 8 + 1000 * 8), 0);
+}
+
 int main(int argc, char **argv) {
     choose_backend(argc, argv);
     const struct CMUnitTest tests[] = {scratch_test(bad_inputs), scratch_test(too_many_pairs),
-                                       scratch_test(a_users_table_is_benchmarked)};
+                                       scratch_test(a_users_table_is_benchmarked),
+                                       scratch_test(the_corrections_of_empty_segments_are_no_traffic)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
