@@ -47,12 +47,15 @@ static klab_status copy(const klab_call *call, int flip) {
     return klab_ok();
 }
 
-/* It leaves a line in the file `answers` for each. */
+/* For each answer, it leaves a line with the build and the input in the file `answers`. */
 static klab_status reference(const klab_call *call) {
     FILE *log = fopen("answers", "ae");
     if (!log)
         return KLAB_FAIL(KLAB_IO_ERROR, "cannot write the log");
-    fprintf(log, "STEP=%d\n", STEP);
+    fprintf(log, "STEP=%d", STEP);
+    for (size_t i = 0; i < ((const problem *)call->problem)->n; i++)
+        fprintf(log, " %d", ((const int *)call->buffers[0])[i]);
+    fputc('\n', log);
     fclose(log);
     return copy(call, 0);
 }

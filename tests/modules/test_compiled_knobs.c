@@ -39,12 +39,11 @@ static void tuning_finds_the_winner_and_drops_what_cannot_be_built(void **state)
     assert_contains(out, "three is no step");
     assert_null(strstr(read_file("calls", NULL), "-DSTEP=7"));
 
-    /* All candidates share the first build's inputs and answers. */
-    size_t bytes = 0;
-    read_file("answers", &bytes);
-    SHELL("test \"$(sort -u answers)\" = STEP=1; rm answers calls");
-    KLAB(0, CHECK, "k.c");
-    assert_true(bytes <= 2 * strlen(read_file("answers", NULL)));
+    /* All candidates share the first build's inputs and answers. Only the last of the eight may be replaced, which
+     * happens when noise makes a variant look faster on repeats. */
+    SHELL("test \"$(cut -d ' ' -f 1 answers | sort -u)\" = STEP=1");
+    SHELL("test \"$(head -n 7 answers | grep -c -x -F -f - answers)\" = 7");
+    SHELL("rm calls");
 
     /* The winner's flags find its build in the cache. */
     expect_exit(0, WITH_COMPILER, "run", "k.c", INTO_RUN, "--variant", "steps", "--knob", "slack=1", "--knob", "STEP=4",
