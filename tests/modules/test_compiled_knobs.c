@@ -43,7 +43,13 @@ static void tuning_finds_the_winner_and_drops_what_cannot_be_built(void **state)
      * happens when noise makes a variant look faster on repeats. */
     SHELL("test \"$(cut -d ' ' -f 1 answers | sort -u)\" = STEP=1");
     SHELL("test \"$(head -n 7 answers | grep -c -x -F -f - answers)\" = 7");
-    SHELL("rm calls");
+    SHELL("rm answers calls");
+
+    /* A check times nothing, so there more candidates must not cost one more answer. */
+    KLAB(0, CHECK, "k.c");
+    SHELL("mv answers alone");
+    assert_contains(KLAB(0, CHECK, "k.c", "--knob=STEP=1,2,4").out, "3 ok");
+    SHELL("cmp alone answers");
 
     /* The winner's flags find its build in the cache. */
     expect_exit(0, WITH_COMPILER, "run", "k.c", INTO_RUN, "--variant", "steps", "--knob", "slack=1", "--knob", "STEP=4",
