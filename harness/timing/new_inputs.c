@@ -30,9 +30,10 @@ static klab_status replace_newest(klab_instance *instance) {
     const double started = klab_now();
     KLAB_TRY(klab_fixture_renew(fixture, fixture->next_number));
     const double settled = klab_now() + fmin(klab_now() - started, SETTLE_SECONDS);
-    for (size_t i = 0; i <= fixture->next_number % 2 || klab_now() < settled; i++)
+    do
         KLAB_TRY(klab_sample_take(instance, fixture->inputs, KLAB_CACHE_AS_LOADED));
-    return klab_ok();
+    while (klab_now() < settled);
+    return fixture->next_number % 2 ? klab_sample_take(instance, fixture->inputs, KLAB_CACHE_AS_LOADED) : klab_ok();
 }
 
 klab_status klab_sample_new_input(klab_instance *instance, klab_cache cache) {
