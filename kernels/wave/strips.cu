@@ -25,8 +25,7 @@ struct Strips {
     static constexpr BandClocks CLOCKS = {3200, 2100, 140, 190};
 
     template <int Depth, Weights Kind>
-    static constexpr auto KERNEL = wave_strips < Depth,
-                          Kind<CHEAPEST ? Kind : CHEAPEST>;
+    static constexpr auto KERNEL = wave_strips<Depth, std::min(Kind, CHEAPEST)>;
 };
 
 klab_status plan(const klab_call *call, klab_plan *plan) {
