@@ -10,6 +10,9 @@ enum { CALLS = 24, CHEAP_CALLS = 128, STREAM_CALLS = 4 };
 /* Of the wall cap on sampling: for CALLS, and for whatever is made only while it is cheap. */
 static const double CALLS_SHARE = 1.0 / 3, CHEAP_SHARE = 0.03;
 
+/* What loading and checking a small problem's buffers takes, on a device that is not shared. */
+static const double SMALL_CHECK_SECONDS = 1e-3;
+
 static bool has_time_for_call(const klab_instance *instance, double started, double seconds) {
     return klab_now() - started + 1e-9 * instance->last_ns < seconds;
 }
@@ -22,21 +25,31 @@ static const klab_input *unseen_input(const klab_instance *instance) {
     return NULL;
 }
 
-static bool needs_call(const klab_instance *instance, double started, double max_time) {
-    const size_t calls = instance->calls_in_a_row;
-    return instance->calls < KLAB_POISON_COUNT || unseen_input(instance) ||
-           (calls < CHEAP_CALLS &&
-            has_time_for_call(instance, started, max_time * (calls < CALLS ? CALLS_SHARE : CHEAP_SHARE)));
+/* A neighbour on the device can hold up every call for milliseconds. A small problem's calls are therefore judged by
+ * what they would cost without it. */
+static bool would_fit_alone(const klab_fixture *fixture, double fastest_ns, double seconds) {
+    return fixture->input_count == KLAB_MAX_INPUTS && CALLS * (1e-9 * fastest_ns + SMALL_CHECK_SECONDS) < seconds;
+}
+
+static bool needs_call(const klab_instance *instance, double started, double fastest_ns, double max_time) {
+    if (instance->calls < KLAB_POISON_COUNT || unseen_input(instance))
+        return true;
+    if (instance->calls_in_a_row < CALLS)
+        return has_time_for_call(instance, started, max_time * CALLS_SHARE) ||
+               would_fit_alone(instance->fixture, fastest_ns, max_time * CALLS_SHARE);
+    return instance->calls_in_a_row < CHEAP_CALLS && has_time_for_call(instance, started, max_time * CHEAP_SHARE);
 }
 
 klab_status klab_check_repeats(klab_instance *instance, double max_time) {
     const klab_fixture *fixture = instance->fixture;
-    for (const double started = klab_now(); needs_call(instance, started, max_time);) {
+    double fastest_ns = INFINITY;
+    for (const double started = klab_now(); needs_call(instance, started, fastest_ns, max_time);) {
         /* The turns skip an input after each round of poisons, so that no count of inputs keeps step with those. */
         const size_t turn = instance->calls + instance->calls / (KLAB_POISON_COUNT * fixture->input_count);
         const klab_input *unseen = unseen_input(instance);
         KLAB_TRY(klab_sample_take(instance, unseen ? unseen : &fixture->inputs[turn % fixture->input_count],
                                   KLAB_CACHE_AS_LOADED));
+        fastest_ns = fmin(fastest_ns, instance->last_ns);
     }
     return klab_ok();
 }

@@ -63,15 +63,16 @@ static const klab_axis AXES[] = {BUGGY_SIZE_AXIS, {0}};
 static const klab_case stateless = SCALE_CASE("stateless", STATELESS);
 static const klab_case stateful = SCALE_CASE("stateful", buggy_stateful_variants);
 static const klab_case noisy = SCALE_CASE("noisy", buggy_noisy_variants);
+static const klab_case crowded = SCALE_CASE("crowded", buggy_crowded_variants);
 static const klab_case rare = SCALE_CASE("rare", KLAB_VARIANTS(OF_STEP("fails-on-few-inputs", SCALE_UNLESS_LARGE)));
 #if KLAB_HAVE_CUDA
 static const klab_case streams = SCALE_CASE("streams", buggy_stream_variants);
 #endif
 
 int main(int argc, char **argv) {
-    const klab_case *cases[32] = {&stateless,         &stateful,           &noisy,         &rare,
+    const klab_case *cases[32] = {&stateless,         &stateful,           &noisy,         &crowded, &rare,
                                   &buggy_reduce_case, &buggy_compact_case, &buggy_top_case};
-    size_t count = 7;
+    size_t count = 8;
 #if KLAB_HAVE_CUDA
     cases[count++] = &streams;
 #endif

@@ -124,7 +124,7 @@ klab_status buggy_plan_scratch(const klab_call *call, klab_plan *plan);
 
 extern const klab_variant *const buggy_stateful_variants[], *const buggy_fragile_variants[],
                                                                 *const buggy_stream_variants[];
-extern const klab_variant *const buggy_noisy_variants[];
+extern const klab_variant *const buggy_noisy_variants[], *const buggy_crowded_variants[];
 extern const klab_case buggy_reduce_case, buggy_compact_case, buggy_top_case;
 extern const klab_case *const buggy_answer_cases[];
 

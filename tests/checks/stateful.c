@@ -220,6 +220,13 @@ static klab_status swap_inputs(const klab_call *call) {
     return copy(call, call->buffers[W], call->scratch);
 }
 
+/* As an `unpack`, it takes time outside the timer, as the wait for a neighbour on the device does. */
+static klab_status wait_for_neighbour(const klab_call *call) {
+    (void)call;
+    usleep(MISS_MICROSECONDS);
+    return klab_ok();
+}
+
 const klab_variant *const buggy_fragile_variants[] = {ON_BOTH("opens-once", .run = scale, .open = open_only_once),
                                                       ON_BOTH("cannot-close", .run = scale, .close = crash_in_close),
                                                       NULL};
@@ -234,6 +241,9 @@ const klab_variant *const buggy_fragile_variants[] = {ON_BOTH("opens-once", .run
 
 const klab_variant *const buggy_noisy_variants[] = {SLOW_ON("slow-on-six", 0x3f),
                                                     SLOW_ON("slow-on-all-but-one", ~UINT64_C(8)), NULL};
+
+const klab_variant *const buggy_crowded_variants[] = {
+    ON_BOTH("one-in-twenty", .run = fail_one_in_twenty, .unpack = wait_for_neighbour, WITH_STATE), NULL};
 
 const klab_variant *const buggy_stateful_variants[] = {
     ON_BOTH("honest-weights", KEEPING(W)),

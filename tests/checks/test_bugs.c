@@ -94,6 +94,11 @@ static void check_finds_them_too(void **state) {
     assert_contains(run.out, test_format(" ok, %zu wrong\n", assert_all_caught(run.out)));
 }
 
+static void a_neighbour_hides_no_rare_fault(void **state) {
+    (void)state;
+    assert_contains(expect_exit(1, BUGGY("check", "crowded")).out, RACE);
+}
+
 static void tune_picks_none(void **state) {
     (void)state;
     const finished run = expect_exit(1, BUGGY("tune", "^state", "--cache=hot", "--budget=20",
@@ -209,6 +214,7 @@ int main(int argc, char **argv) {
         scratch_test(run_gives_no_bug_a_time),
         scratch_test(a_hot_cache_hides_none),
         scratch_test(check_finds_them_too),
+        scratch_test(a_neighbour_hides_no_rare_fault),
         scratch_test(tune_picks_none),
         scratch_test(no_poison_is_ignored_by_every_reduction),
         scratch_test(bounds_hold_at_odd_and_large_sizes),
