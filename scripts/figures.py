@@ -45,7 +45,7 @@ class Figures:
         if kind != "plot" and kind not in tables.KINDS:
             raise Error(f"{kind} is no kind of region; choose from: plot {' '.join(tables.KINDS)}")
         folder = self.results / name
-        source = folder / f"{kind}.csv" if kind in ("profile", "programs") and folder.exists() else folder
+        source = folder / f"{kind}.csv" if kind in ("profile", "programs", "study") and folder.exists() else folder
         if not source.exists():
             self.absent.add(source)
             return ""

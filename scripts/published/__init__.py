@@ -3,6 +3,8 @@
     runs       reads a run, and finds a problem's rows
     regions    finds a page's markers, and the problems that they name
     tables     fills a region with rates, counters, a machine or its cliffs
+    programs   fills one with the programs' times
+    lorenz96   fills one with the Lorenz-96 study
     plots      draws a region's plot with `klab report`
     cliffs     judges `auto` against `baseline`
     markdown   numbers, text and tables

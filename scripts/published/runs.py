@@ -74,8 +74,7 @@ def read_rows(path: Path, columns: tuple[str, ...]) -> list[Row]:
             for row in reader:
                 if None in row or None in row.values():
                     raise Error(f"{path}:{reader.line_num}: the row does not have the header's columns")
-                if row[columns[0]] != columns[0]:  # Files that `cat` joined repeat their header.
-                    rows.append(row)
+                rows.append(row)
             return rows
     except (UnicodeDecodeError, csv.Error) as error:
         raise Error(f"{path} is not CSV in UTF-8: {error}") from None

@@ -6,6 +6,7 @@ from typing import Callable
 
 from . import Error
 from .cliffs import Match, matches
+from .lorenz96 import study
 from .markdown import code, counted, duration, figure, percent, table, text
 from .programs import programs
 from .regions import Named, Region
@@ -206,4 +207,5 @@ KINDS: dict[str, Callable[[Run, Region, list[str]], str]] = {
     "machine": machine,
     "cliffs": cliffs,
     "programs": programs,
+    "study": study,
 }

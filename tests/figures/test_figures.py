@@ -92,6 +92,15 @@ class Figures(ScriptTest):
         page = self.filled(marker("programs gpu"), PAIR)
         self.assertIn("| `fix` | a\\*b | 12.3 s | 0.500 s | 0.20 nm |\n| `other` | a\\*b |  | 30.0 s |  |", page)
 
+    def test_the_studys_empty_cells_are_words(self) -> None:
+        self.gpu.mkdir(parents=True)
+        header = "codec,passes_spread_at,doubling_time,wins_from_bytes,speed_up_at_largest\n"
+        (self.gpu / "study.csv").write_text(header + "a*b,0,,1179648,5.609\nexact,,0.506,,0.95\n")
+        page = self.filled(marker("study gpu"), PAIR)
+        self.assertIn("| a\\*b | 0.00 | no fit | 1.18 MB | 5.61 |\n| exact | never | 0.51 | never | 0.950 |", page)
+        (self.gpu / "study.csv").write_text(header + "a,soon,,,\n")
+        self.assertRegex(self.figures(2), "study.csv: .*'soon'")
+
     def test_the_headline_is_measured_from_its_marker(self) -> None:
         self.page.write_text(marker("rates gpu baseline auto", "Small: bitround n=2^10 mode=nearest data=noisy"))
         flags = [str(self.gpu), "--page", str(self.page), "--klab", str(KLAB), "--backend=cpu", "--max-time=0.01"]
